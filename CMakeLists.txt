@@ -1,0 +1,52 @@
+cmake_minimum_required(VERSION 3.20)
+project(cudiag VERSION 0.1.0 LANGUAGES C CXX)
+
+option(CUDIAG_TESTS "Build the tests" ON)
+option(CUDIAG_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
+option(CUDIAG_WERROR "Treat warnings as errors" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers $<$<BOOL:${CUDIAG_WERROR}>:-Werror>)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # GCC 12 reports these inside std::string and std::optional where nothing is wrong (GCC bugs 105329, 80635).
+  add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
+endif()
+if(CUDIAG_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=address,undefined)
+elseif(NOT APPLE)
+  add_link_options(-static-libstdc++ -static-libgcc)
+endif()
+
+include(cmake/sources.cmake)
+include(cmake/dependencies.cmake)
+
+cudiag_sources(probe_sources probes)
+add_library(cudiag_probes STATIC ${probe_sources})
+target_include_directories(cudiag_probes PUBLIC "${PROJECT_SOURCE_DIR}")
+target_link_libraries(cudiag_probes PUBLIC cudiag_headers Threads::Threads ${CMAKE_DL_LIBS})
+set_source_files_properties(probes/base/embedded.cpp PROPERTIES COMPILE_DEFINITIONS CUDIAG_VERSION="${PROJECT_VERSION}")
+cudiag_embed(cudiag_probes probeFiles probes/*.tsv probes/*.ptx probes/*.txt)
+
+cudiag_sources(daemon_sources daemon)
+list(FILTER daemon_sources EXCLUDE REGEX "/daemon/main\\.cpp$")
+add_library(cudiag_daemon STATIC ${daemon_sources})
+target_link_libraries(cudiag_daemon PUBLIC cudiag_probes "${CUDIAG_SQLITE}")
+cudiag_embed(cudiag_daemon daemonFiles web/*.html web/*.css web/*.js web/*.svg schema/* packaging/service/*)
+
+add_executable(cudiag daemon/main.cpp)
+target_link_libraries(cudiag PRIVATE cudiag_daemon)
+install(TARGETS cudiag)
+
+if(CUDIAG_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

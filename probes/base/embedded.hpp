@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string_view>
+
+namespace cudiag {
+
+/// A file of the repository that is compiled into the program, under its path from the repository's root.
+struct EmbeddedFile {
+    std::string_view path;
+    std::string_view content;
+};
+
+/// The data files under probes/.
+std::span<const EmbeddedFile> probeFiles();
+/// The dashboard, the schema and the service templates. Only code under daemon/ can link to this.
+std::span<const EmbeddedFile> daemonFiles();
+
+std::optional<std::string_view> findEmbedded(std::span<const EmbeddedFile> files, std::string_view path);
+
+std::string_view programVersion();
+
+} // namespace cudiag

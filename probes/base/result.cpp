@@ -1,0 +1,27 @@
+#include "probes/base/result.hpp"
+
+#include <cerrno>
+#include <system_error>
+
+namespace cudiag {
+namespace {
+
+Failure failureOf(int number) {
+    switch (number) {
+    case ENOENT:
+    case ENOTDIR: return Failure::Absent;
+    case EACCES:
+    case EPERM: return Failure::Denied;
+    case ETIMEDOUT: return Failure::TimedOut;
+    case ELOOP: return Failure::Loop;
+    default: return Failure::Other;
+    }
+}
+
+} // namespace
+
+Error systemError(int number, const std::string& subject) {
+    return {failureOf(number), subject + ": " + std::generic_category().message(number)};
+}
+
+} // namespace cudiag

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <utility>
+
+namespace cudiag {
+
+/// Why something could not be had. These are different facts, and checks treat them differently.
+enum class Failure { Absent, Denied, TimedOut, Malformed, Loop, Other };
+
+struct Error {
+    Failure kind = Failure::Other;
+    std::string message;
+};
+
+/// The error for an errno value, worded as "subject: reason".
+Error systemError(int number, const std::string& subject);
+
+/// A value, or the reason why there is none.
+template <class T>
+class [[nodiscard]] Result {
+public:
+    Result(T value) : value_(std::move(value)) {}
+    Result(Error error) : error_(std::move(error)) {}
+
+    explicit operator bool() const { return value_.has_value(); }
+    T& operator*() { return value_.value(); }
+    const T& operator*() const { return value_.value(); }
+    T* operator->() { return &value_.value(); }
+    const T* operator->() const { return &value_.value(); }
+
+    const Error& error() const { return error_; }
+    bool failedWith(Failure kind) const { return !value_ && error_.kind == kind; }
+    T valueOr(T fallback = {}) const& { return value_.value_or(std::move(fallback)); }
+    T valueOr(T fallback = {}) && { return std::move(value_).value_or(std::move(fallback)); }
+
+private:
+    std::optional<T> value_;
+    Error error_;
+};
+
+struct Done {};
+using Status = Result<Done>;
+
+} // namespace cudiag

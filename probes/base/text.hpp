@@ -1,0 +1,77 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace cudiag {
+
+using Strings = std::vector<std::string>;
+
+inline void appendTo(std::string& text, std::string_view part) {
+    text += part;
+}
+
+inline void appendTo(std::string& text, char part) {
+    text += part;
+}
+
+template <std::integral Number>
+void appendTo(std::string& text, Number part) {
+    text += std::to_string(part);
+}
+
+template <class Printable>
+auto appendTo(std::string& text, const Printable& part) -> decltype(void(part.text())) {
+    text += part.text();
+}
+
+/// Joins strings, characters, integers and anything that has text().
+template <class... Parts>
+std::string cat(const Parts&... parts) {
+    std::string text;
+    (appendTo(text, parts), ...);
+    return text;
+}
+
+bool contains(std::string_view text, std::string_view part);
+std::string_view trim(std::string_view text);
+std::string lower(std::string_view text);
+std::string replaceAll(std::string_view text, std::string_view from, std::string_view to);
+
+/// The text before the first separator (all of it if there is none), and after it (nothing if there is none).
+std::string_view before(std::string_view text, std::string_view separator);
+std::string_view after(std::string_view text, std::string_view separator);
+
+/// Splits at any of the separators and keeps empty pieces. Empty text has no pieces.
+Strings split(std::string_view text, std::string_view separators);
+/// Splits at any of the separators and drops empty pieces.
+Strings words(std::string_view text, std::string_view separators = " \t\r\n");
+/// Views of the lines, without a byte-order mark or line endings. The text must outlive them.
+std::vector<std::string_view> lines(std::string_view text);
+
+std::string join(const Strings& parts, std::string_view separator);
+/// "a", "a and b", "a, b and c".
+std::string listInWords(const Strings& parts, std::string_view conjunction = "and");
+/// "1 GPU", "2 GPUs".
+std::string counted(std::size_t count, std::string_view noun);
+
+bool has(const Strings& list, std::string_view item);
+void addOnce(Strings& list, std::string item);
+
+/// The whole text, less blanks around it, as an integer. Base 16 allows "0x".
+std::optional<std::int64_t> toInteger(std::string_view text, int base = 10);
+
+/// Shell patterns: `*`, `?`, `[a-z]`, `[!a-z]` and `\`. A slash is an ordinary character.
+bool matchesPattern(std::string_view pattern, std::string_view text);
+
+/// The candidates that `typed` is most likely a misspelling of, nearest first.
+Strings nearest(std::string_view typed, const Strings& candidates, std::size_t limit = 3);
+
+/// Sixteen hex digits that depend on the text alone. For identifiers, not for security.
+std::string fingerprint(std::string_view text);
+
+} // namespace cudiag

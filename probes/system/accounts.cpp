@@ -1,0 +1,61 @@
+#include "probes/system/accounts.hpp"
+
+#include "probes/system/child.hpp"
+
+#include <grp.h>
+#include <pwd.h>
+#include <unistd.h>
+
+namespace cudiag {
+namespace {
+
+constexpr int maxGroups = 4096;
+
+template <class Id>
+void addGroups(Identity& identity, const std::vector<Id>& groups, int count) {
+    for (int index = 0; index < count && index < maxGroups; ++index)
+        identity.groups.push_back(static_cast<std::uint32_t>(groups[index]));
+}
+
+/// The list's element is a gid_t on Linux and an int on a Mac, so it is taken from the function's own type.
+template <class Id>
+void addListedGroups(int (*listGroups)(const char*, Id, Id*, int*), Account& account) {
+    std::vector<Id> groups(maxGroups);
+    int count = maxGroups;
+    listGroups(account.name.c_str(), static_cast<Id>(account.identity.groups[0]), groups.data(), &count);
+    addGroups(account.identity, groups, count);
+}
+
+std::optional<Account> lookUp(const std::string& name) {
+    passwd entry{};
+    passwd* found = nullptr;
+    std::string buffer(1 << 16, '\0');
+    if (name.empty())
+        getpwuid_r(geteuid(), &entry, buffer.data(), buffer.size(), &found);
+    else
+        getpwnam_r(name.c_str(), &entry, buffer.data(), buffer.size(), &found);
+    if (found == nullptr)
+        return std::nullopt;
+    return Account{entry.pw_name, entry.pw_dir, entry.pw_shell, {entry.pw_uid, {entry.pw_gid}}};
+}
+
+} // namespace
+
+std::optional<Account> liveAccount(const std::string& name) {
+    auto account = lookUp(name);
+    if (!name.empty() && !(account && account->identity.uid == geteuid())) {
+        if (account)
+            addListedGroups(getgrouplist, *account);
+        return account;
+    }
+    // A container may run under an id that has no entry.
+    Account own = account.value_or(Account{cat(geteuid()), "/", "/bin/sh"});
+    if (const std::string home = ownEnvironment()["HOME"]; home.starts_with('/'))
+        own.home = home;
+    own.identity = {geteuid(), {getegid()}};
+    std::vector<gid_t> groups(maxGroups);
+    addGroups(own.identity, groups, getgroups(maxGroups, groups.data()));
+    return own;
+}
+
+} // namespace cudiag

@@ -1,0 +1,31 @@
+"""Runs the program under test, which the variable CUDIAG names."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+REPOSITORY = Path(__file__).resolve().parents[2]
+CUDIAG = str(Path(os.environ.get("CUDIAG", REPOSITORY / "build/cudiag")).resolve())
+
+# Nothing of the developer's own set-up reaches the program unless a test passes it.
+BASE_ENVIRONMENT = {"PATH": "/usr/local/bin:/usr/bin:/bin", "HOME": "/nonexistent", "LANG": "C.UTF-8"}
+
+
+def cudiag(*arguments, env=None, timeout=120, **options):
+    if "input" not in options:
+        options.setdefault("stdin", subprocess.DEVNULL)
+    return subprocess.run(
+        [CUDIAG, *map(str, arguments)],
+        env=BASE_ENVIRONMENT | (env or {}),
+        capture_output=True,
+        text=True,
+        timeout=timeout,
+        **options,
+    )
+
+
+def cudiag_json(*arguments, **options):
+    done = cudiag(*arguments, "--format", "json", **options)
+    assert done.returncode in (0, 1), done.stderr
+    return json.loads(done.stdout)
