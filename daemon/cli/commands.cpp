@@ -1,0 +1,10 @@
+#include "daemon/cli/command.hpp"
+
+// Each command is defined in its own file, NAME_command.cpp.
+namespace cudiag {
+
+std::vector<Command> allCommands() {
+    return {};
+}
+
+} // namespace cudiag

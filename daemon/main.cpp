@@ -1,0 +1,13 @@
+#include "daemon/cli/command.hpp"
+#include "daemon/cli/terminal.hpp"
+
+#include <exception>
+
+int main(int count, char** values) {
+    try {
+        return cudiag::runCommandLine(count, values);
+    } catch (const std::exception& error) {
+        cudiag::printError(cudiag::cat("internal error, please report it: ", error.what()));
+        return static_cast<int>(cudiag::ExitStatus::Unusable);
+    }
+}

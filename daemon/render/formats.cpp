@@ -1,0 +1,36 @@
+#include "daemon/render/formats.hpp"
+
+#include "daemon/render/report_text.hpp"
+
+namespace cudiag {
+namespace {
+
+std::string reportAsJson(const Json& report, const Style& /*style*/) {
+    return dumpJson(report, 2) + '\n';
+}
+
+} // namespace
+
+const std::vector<ReportFormat>& reportFormats() {
+    static const std::vector<ReportFormat> formats{
+        {"text", "text/plain; charset=utf-8", reportAsText},
+        {"json", "application/json", reportAsJson},
+    };
+    return formats;
+}
+
+Strings reportFormatNames() {
+    Strings names;
+    for (const auto& format : reportFormats())
+        names.push_back(format.name);
+    return names;
+}
+
+const ReportFormat* reportFormatNamed(std::string_view name) {
+    for (const auto& format : reportFormats())
+        if (format.name == name)
+            return &format;
+    return nullptr;
+}
+
+} // namespace cudiag

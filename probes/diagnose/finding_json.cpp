@@ -1,0 +1,39 @@
+#include "probes/diagnose/finding_json.hpp"
+
+#include <nlohmann/json.hpp>
+
+namespace cudiag {
+
+std::string_view nameOf(Severity severity) {
+    return severity == Severity::Error ? "error" : severity == Severity::Warning ? "warning" : "note";
+}
+
+Json textOrNull(std::string_view text) {
+    return text.empty() ? Json() : Json(text);
+}
+
+Json findingToJson(const Finding& finding) {
+    Json evidence = Json::array();
+    for (const auto& item : finding.evidence)
+        evidence.push_back(
+            {{"text", item.text}, {"path", textOrNull(item.path)}, {"line", item.line > 0 ? Json(item.line) : Json()}});
+    Json fixes = Json::array();
+    for (const auto& fix : finding.fixes)
+        fixes.push_back({{"text", fix.text},
+                         {"command", textOrNull(fix.command)},
+                         {"needs_root", fix.needsRoot},
+                         {"verified", fix.verified}});
+    return {{"id", finding.id()},
+            {"code", finding.code},
+            {"severity", nameOf(finding.severity)},
+            {"target", textOrNull(finding.target)},
+            {"context", textOrNull(finding.context)},
+            {"subject", finding.subject},
+            {"message", finding.message},
+            {"caused_by", textOrNull(finding.causedBy)},
+            {"ignored", finding.isIgnored},
+            {"evidence", std::move(evidence)},
+            {"fixes", std::move(fixes)}};
+}
+
+} // namespace cudiag

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "probes/base/version.hpp"
+#include "probes/system/system.hpp"
+
+namespace cudiag {
+
+enum class BinaryKind { Program, Library, Bundle, Object };
+
+/// What the headers of an ELF or Mach-O file say, in terms common to both.
+struct BinarySummary {
+    Os os = Os::Linux;
+    BinaryKind kind = BinaryKind::Library;
+    Strings architectures;   ///< As `uname -m` names them; several for a fat file.
+    std::string installName; ///< The soname or install name.
+    Strings needs;
+    std::optional<Version> currentVersion; ///< A dylib's.
+};
+
+/// Malformed, with a message that names the file and the fault, for anything but a sound ELF or Mach-O file.
+Result<BinarySummary> summarizeBinary(System& system, const std::string& path);
+
+/// The bytes of one section of an ELF file, such as ".modinfo". Absent if it has none.
+Result<std::string> readElfSection(System& system, const std::string& path, std::string_view name, std::size_t limit);
+
+} // namespace cudiag

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "probes/base/version.hpp"
+#include "probes/system/system.hpp"
+
+namespace cudiag {
+
+/// One cubin or PTX entry.
+struct GpuTarget {
+    Capability capability;
+    bool isPtx = false;
+    char suffix = 0; ///< 'a', 'f' or none.
+    Version ptxIsa;  ///< For PTX.
+
+    /// "sm_90a", "compute_86".
+    std::string text() const {
+        return cat(isPtx ? "compute_" : "sm_", capability.number(), std::string(suffix != 0 ? 1 : 0, suffix));
+    }
+    bool operator==(const GpuTarget&) const = default;
+};
+
+/// The containers, one for each compiled source file, that have the same targets.
+struct GpuCodeGroup {
+    std::vector<GpuTarget> targets;
+    std::size_t containers = 0;
+};
+
+using GpuCode = std::vector<GpuCodeGroup>;
+
+/// From the fatbin headers alone. Empty for an ELF or Mach-O file that has no GPU code.
+Result<GpuCode> readGpuCode(System& system, const std::string& path);
+
+} // namespace cudiag

@@ -1,0 +1,101 @@
+#pragma once
+
+#include "probes/system/machine.hpp"
+
+namespace cudiag {
+
+/// The rule that led the loader to a place.
+enum class Via {
+    Path, ///< The name itself, for one with a slash and for the file under diagnosis.
+    Interpreter,
+    Rpath,
+    LdLibraryPath,
+    Runpath,
+    Cache,
+    SystemFolder,
+    DyldLibraryPath,
+    DyldFrameworkPath,
+    Fallback,
+    SharedCache,
+    WorkingFolder,
+};
+
+/// Why a place was passed over, or ended the search.
+enum class Rejection {
+    Missing,
+    DanglingLink,
+    LinkLoop,
+    Denied,
+    WrongArchitecture,
+    WrongSystem,  ///< ELF on a Mac, or Mach-O on Linux.
+    NotALibrary,  ///< Empty, cut, junk, a folder, a program.
+    Incompatible, ///< Sound, but refused: its compatibility version, its signature, a load command.
+};
+
+struct Attempt {
+    std::string path;
+    Via via = Via::Path;
+    Rejection rejection = Rejection::Missing;
+    std::string reason; ///< In words.
+};
+
+enum class Need {
+    Linked,   ///< Needed to start, or by a library that is.
+    RunTime,  ///< Opened later, and CUDA fails without it. So are its own dependencies.
+    Optional, ///< Weak, preloaded or a plug-in: the program goes on without it. So are its own dependencies.
+};
+
+enum class LoadState {
+    Loaded,
+    Assumed,  ///< Not on disk, and taken to be in dyld's shared cache.
+    Missing,  ///< Every place was passed over.
+    Rejected, ///< The last place tried holds a file that makes the loader give up.
+    Unknown,  ///< The model cannot tell.
+};
+
+struct Library {
+    std::string name;                  ///< As it was first asked for.
+    std::string neededBy;              ///< The path of the file that asked first.
+    std::optional<std::size_t> parent; ///< That file's index in the trace; none for the first file.
+    Need need = Need::Linked;
+    LoadState state = LoadState::Missing;
+    std::string path; ///< As the loader would open it; empty unless Loaded or Assumed.
+    std::string realPath;
+    Via via = Via::Path;
+    std::string variable; ///< The variable that supplied the folder, or the preload, if one did.
+    std::string entry;    ///< That entry of the variable or rpath, as written.
+    std::vector<Attempt> tried;
+    std::string installName;               ///< The soname or install name of the file found.
+    std::vector<std::size_t> dependencies; ///< Indices of all that it links, whoever asked first.
+    bool hasNoNeeds = false;               ///< It links nothing, not even libc, as the toolkit's stubs do.
+
+    bool failed() const { return state == LoadState::Missing || state == LoadState::Rejected; }
+};
+
+struct MissingSymbol {
+    std::string symbol;  ///< Empty where a whole version is missing.
+    std::string version; ///< Such as GLIBCXX_3.4.30; empty for an unversioned symbol.
+    std::size_t neededBy = 0;
+    std::optional<std::size_t> provider; ///< The library that should have had it, where the file names one.
+    bool failsAtLoad = true;             ///< False for a lazily bound function, which fails only when it is called.
+};
+
+/// One program on the way from the command to the process, such as a shim and its `#!` interpreter.
+struct LaunchStep {
+    std::string path;
+    bool stripsVariables = false;
+    std::string reason; ///< Why it does.
+};
+
+/// What the loader would do in one process.
+struct Trace {
+    std::vector<LaunchStep> chain;
+    Strings strippedVariables; ///< Set in the context, and lost or ignored by the time the loader reads them.
+    bool isRestricted = false; ///< The final process itself is setuid or protected.
+    std::string architecture;
+    std::vector<Library> libraries;            ///< Each once, in load order. The first is the file that was started.
+    std::vector<MissingSymbol> missingSymbols; ///< Never ones that follow from a library that failed to load.
+    Strings doubts; ///< Why the prediction may be wrong: another loader, a variable that is not modelled.
+};
+
+} // namespace cudiag
