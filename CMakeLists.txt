@@ -44,6 +44,9 @@ cudiag_embed(cudiag_daemon daemonFiles web/*.html web/*.css web/*.js web/*.svg s
 
 add_executable(cudiag daemon/main.cpp)
 target_link_libraries(cudiag PRIVATE cudiag_daemon)
+if(CUDIAG_SANITIZE)
+  target_sources(cudiag PRIVATE tests/support/sanitizer_options.cpp)
+endif()
 install(TARGETS cudiag)
 
 if(CUDIAG_TESTS)

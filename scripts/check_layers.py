@@ -1,0 +1,58 @@
+"""Fails if a file includes a header from a layer above its own, or from one beside it."""
+
+import re
+import sys
+from pathlib import Path
+from typing import Iterator
+
+# Lowest first. The folders of one entry stand side by side, and do not use each other.
+LAYERS = [
+    ["probes/base"],
+    ["probes/system"],
+    ["probes/formats"],
+    ["probes/shell", "probes/loader", "probes/compat"],
+    ["probes/worker"],
+    ["probes/gather"],
+    ["probes/checks"],
+    ["probes/diagnose"],
+    ["probes/triage"],
+    ["daemon/render"],
+    ["daemon/store"],
+    ["daemon/watch"],
+    ["daemon/http"],
+    ["daemon/service"],
+    ["daemon/cli"],
+    ["daemon/main.cpp"],
+]
+HEIGHTS = {layer: height for height, layers in enumerate(LAYERS) for layer in layers}
+INCLUDE = re.compile(r'\s*#\s*include\s+"([^"]+)"')
+
+
+def layer_of(path: str) -> str:
+    return "/".join(path.split("/")[:2])
+
+
+def faults_in(path: str, text: str) -> Iterator[str]:
+    own = layer_of(path)
+    if own not in HEIGHTS:
+        yield f"{path}: {own} is not among the layers in scripts/check_layers.py"
+        return
+    for number, line in enumerate(text.splitlines(), 1):
+        include = INCLUDE.match(line)
+        used = layer_of(include[1]) if include else own
+        if used not in HEIGHTS:
+            yield f"{path}:{number}: name the header by its path from the top of the repository"
+        elif used != own and HEIGHTS[used] >= HEIGHTS[own]:
+            yield f"{path}:{number}: {own} may not use {used}, which is not below it"
+
+
+def main() -> int:
+    files = sorted(file for top in ("probes", "daemon") for file in Path(top).rglob("*.[ch]pp"))
+    faults = [fault for file in files for fault in faults_in(file.as_posix(), file.read_text(encoding="utf-8"))]
+    for fault in faults:
+        print(fault)
+    return 1 if faults else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

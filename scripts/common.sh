@@ -1,0 +1,22 @@
+# shellcheck shell=bash
+# Sourced by every script: moves to the top of the repository and names the build folder.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+build=${CUDIAG_BUILD_DIR:-build}
+[[ $build == /* ]] || build=$PWD/$build
+jobs=${CUDIAG_JOBS:-$(getconf _NPROCESSORS_ONLN)}
+cache=${XDG_CACHE_HOME:-${HOME:-$build}/.cache}/cudiag-dev
+export build jobs cache
+
+# With relative paths in its keys, ccache serves every checkout on the machine.
+export CCACHE_BASEDIR=$PWD CCACHE_NOHASHDIR=1
+
+fail() {
+    echo "dev: $*" >&2
+    exit 2
+}
+
+has() {
+    command -v "$1" >/dev/null
+}
