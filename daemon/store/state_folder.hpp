@@ -1,0 +1,39 @@
+#pragma once
+
+#include "probes/base/result.hpp"
+
+#include <string_view>
+
+namespace cudiag {
+
+/// The files of a state folder.
+namespace state_file {
+constexpr std::string_view database = "cudiag.db";
+constexpr std::string_view lock = "lock";
+constexpr std::string_view token = "token";
+constexpr std::string_view address = "address";
+constexpr std::string_view redirect = "open.html";
+} // namespace state_file
+
+/// Where this user's state on this host is kept without --state-dir. Hosts that share a home each have their own.
+Result<std::string> defaultStateFolder();
+
+/// Makes the folder if it is missing, and sees to it that it is ours, writable and closed to others.
+Status prepareStateFolder(const std::string& folder);
+
+/// Readers see the old content or the new, never a part.
+Status writeAtomically(const std::string& path, std::string_view content, unsigned mode);
+
+/// A file of our own, as opposed to one of the machine under diagnosis.
+Result<std::string> readOwnFile(const std::string& path);
+
+namespace native {
+
+/// Where programs keep their state, for the user with that home.
+std::string stateHome(const std::string& home);
+/// A name for this host that lasts.
+std::string hostName();
+
+} // namespace native
+
+} // namespace cudiag
