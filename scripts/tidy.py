@@ -2,7 +2,7 @@
 
 Runs clang-tidy on every file of the build, quickly. A file that passed is not looked at again until it, a header that
 it includes, its flags or the linter changes. The others go in batches, joined into one file, since most of
-clang-tidy's time goes to the library headers that they share. Only a file on its own can fail.
+clang-tidy's time goes to the library headers that they share. A file that is blamed in a batch is judged again alone.
 """
 
 import hashlib
@@ -73,31 +73,28 @@ def tidy(path: Path, flags: list[str]) -> subprocess.CompletedProcess[str]:
     return subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
 
 
-def suspects_in(batch: list[Source]) -> list[Source]:
-    """Lints the files as one. Gives those that it complains of, or all where the complaint is about a header."""
+def tidy_together(batch: list[Source]) -> tuple[subprocess.CompletedProcess[str], list[Source]]:
+    """Also gives the files that may be blamed only for their company: for a clash of names, say."""
     texts = [source.path.read_text(encoding="utf-8") for source in batch]
     owners = [source for source, text in zip(batch, texts) for _ in range(text.count("\n") + 1)]
     with tempfile.TemporaryDirectory() as folder:
         joined = Path(folder, "batch.cpp")
         joined.write_text("\n".join(texts), encoding="utf-8")
         done = tidy(joined, batch[0].flags)
-    if done.returncode == 0:
-        return []
-    places = re.findall(r"^(\S.*):(\d+):\d+: error: ", done.stdout, re.M)
-    if not places or any(path != str(joined) for path, _ in places):
-        return batch
-    return [source for source in batch if any(owners[int(line) - 1] is source for _, line in places)]
+    blamed = [owners[int(line) - 1] for line in re.findall(r"/batch\.cpp:(\d+):\d+: error: ", done.stdout)]
+    if not blamed and "[clang-diagnostic-error]" in done.stdout:
+        return done, batch
+    return done, [source for source in batch if source in blamed]
 
 
 def passes(batch: list[Source]) -> bool:
-    if len(batch) == 1:
-        done = tidy(batch[0].path, batch[0].flags)
-        if done.returncode != 0:
-            print(re.sub(r"^\d+ warnings? generated\.\n", "", done.stdout, flags=re.M), end="", flush=True)
-            return False
-    elif suspects := suspects_in(batch):
+    done, suspects = tidy_together(batch) if len(batch) > 1 else (tidy(batch[0].path, batch[0].flags), [])
+    if suspects:
         others = [source for source in batch if source not in suspects]
         return all([passes(part) for part in [*([source] for source in suspects), others] if part])
+    if done.returncode != 0:
+        print(re.sub(r"^\d+ warnings? generated\.\n", "", done.stdout, flags=re.M), end="", flush=True)
+        return False
     for source in batch:
         source.stamp.touch()
     return True

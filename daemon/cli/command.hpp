@@ -34,9 +34,9 @@ struct Arguments {
 
     bool given(std::string_view name) const { return options.contains(name); }
     Strings all(std::string_view name) const { return given(name) ? options.find(name)->second : Strings{}; }
-    std::string value(std::string_view name, std::string fallback = "") const {
+    std::string value(std::string_view name, const std::string& fallback = "") const {
         const Strings values = all(name);
-        return values.empty() ? std::move(fallback) : values.back();
+        return values.empty() ? fallback : values.back();
     }
 };
 
