@@ -3,8 +3,12 @@
 // Each command is defined in its own file, NAME_command.cpp.
 namespace cudiag {
 
+Command workerCommand();
+
 std::vector<Command> allCommands() {
-    return {};
+    return {
+        workerCommand(),
+    };
 }
 
 } // namespace cudiag

@@ -29,6 +29,7 @@ struct ManagedGpu {
 struct SmokeResult {
     bool passed = false;
     std::string detail; ///< The sums, or the call that failed and its error.
+    int errorCode = 0;
 };
 
 /// What the driver API says of one GPU.
@@ -65,6 +66,11 @@ struct DeviceReport {
     std::optional<Version> driverVersion; ///< From NVML.
     std::vector<CudaDevice> devices;
     std::vector<ManagedGpu> managed;
+
+    /// NVML's own fate, which says nothing about `outcome`: CUDA works without it.
+    DriverOutcome managementOutcome = DriverOutcome::NotRun;
+    std::string managementLibrary;
+    std::string managementDetail; ///< The call that failed, hung or crashed, and how.
 };
 
 struct DeviceProbe {
@@ -80,8 +86,12 @@ struct NvrtcResult {
     std::string library;
     std::optional<Version> version;
     bool passed = false;
-    std::string detail; ///< The compiler's log, or what went wrong.
+    std::string detail;   ///< The compiler's log, or what went wrong.
+    bool wasTried = true; ///< False where the worker could not be started.
 };
+
+/// The NVRTC of the loader's path, the conda environment or the toolkit that the variables name, else the system's.
+std::optional<std::string> findNvrtc(System& system, const Environment& variables);
 
 /// Compiles a small kernel with that NVRTC, in a worker of its own. It needs no GPU.
 NvrtcResult probeNvrtc(System& system, const Environment& variables, const std::string& library);

@@ -130,7 +130,8 @@ Result<CommandOutput> runChild(const CommandLine& command) {
         }
         collect(streams, streams[0]->isOpen() || streams[1]->isOpen() ? 20 : 1, command.outputLimit, output);
     }
-    while (!output.truncated && collect(streams, 0, command.outputLimit, output)) {
+    // Enough rounds to empty a pipe, and no more, since a grandchild may write for ever.
+    for (int round = 0; round < 64 && collect(streams, 0, command.outputLimit, output); ++round) {
     }
     output.exitStatus = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
     output.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "probes/base/json.hpp"
+#include "probes/gather/devices.hpp"
+
+namespace cudiag {
+
+/// As docs/devices.md describes it, without the findings.
+Json devicesToJson(const DeviceReport& report);
+
+Json nvrtcToJson(const NvrtcResult& result);
+
+} // namespace cudiag
