@@ -3,10 +3,12 @@
 // Each command is defined in its own file, NAME_command.cpp.
 namespace cudiag {
 
+Command shellStepCommand();
 Command workerCommand();
 
 std::vector<Command> allCommands() {
     return {
+        shellStepCommand(),
         workerCommand(),
     };
 }

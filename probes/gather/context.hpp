@@ -88,6 +88,9 @@ struct ContextRequest {
 /// Fails for a process that is not there or may not be read, and where --run-shell cannot be done.
 Result<Context> gatherContext(System& system, const Host& host, const ContextRequest& request);
 
+/// The far end of --run-shell: puts this process's kept variables into the file that was made for them.
+Status writeKeptVariables(const std::string& path);
+
 /// The allow-list: only these variables are ever kept or shown.
 bool isKeptVariable(std::string_view name);
 

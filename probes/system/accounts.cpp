@@ -52,6 +52,8 @@ std::optional<Account> liveAccount(const std::string& name) {
     Account own = account.value_or(Account{cat(geteuid()), "/", "/bin/sh"});
     if (const std::string home = ownEnvironment()["HOME"]; home.starts_with('/'))
         own.home = home;
+    if (const std::string shell = ownEnvironment()["SHELL"]; shell.starts_with('/'))
+        own.shell = shell;
     own.identity = {geteuid(), {getegid()}};
     std::vector<gid_t> groups(maxGroups);
     addGroups(own.identity, groups, getgroups(maxGroups, groups.data()));
