@@ -41,6 +41,10 @@ Result<RunningProcess> askAboutProcess(int pid) {
         return systemError(errno == EINVAL ? EACCES : errno, "its environment");
 
     RunningProcess process = parseProcessArguments(std::string_view(block).substr(0, size));
+    // For a restricted program, recent kernels leave the variables out and still report success.
+    if (process.variables.empty())
+        return Error{Failure::Other, "macOS shows no variables for it, as for any protected program. Name the program "
+                                     "as a target instead"};
     process.program = program.data();
     process.mappedFiles = mappedFiles(pid);
     if (proc_vnodepathinfo folders{}; proc_pidinfo(pid, PROC_PIDVNODEPATHINFO, 0, &folders, sizeof folders) > 0)
