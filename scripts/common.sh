@@ -11,6 +11,8 @@ export build jobs cache
 
 # With relative paths in its keys, ccache serves every checkout on the machine.
 export CCACHE_BASEDIR=$PWD CCACHE_NOHASHDIR=1
+# Without this it would not cache what uses a precompiled header.
+export CCACHE_SLOPPINESS=pch_defines,time_macros
 
 fail() {
     echo "dev: $*" >&2

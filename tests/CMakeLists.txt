@@ -3,6 +3,9 @@ cudiag_sources(unit_sources unit)
 add_executable(cudiag_tests ${unit_sources})
 target_include_directories(cudiag_tests SYSTEM PRIVATE "${CUDIAG_INCLUDE_DOCTEST}")
 target_link_libraries(cudiag_tests PRIVATE cudiag_daemon)
+if(CUDIAG_PRECOMPILE)
+  target_precompile_headers(cudiag_tests REUSE_FROM cudiag_probes)
+endif()
 add_test(NAME unit COMMAND cudiag_tests)
 
 # The first python3 on PATH may be a pyenv or conda one that lacks the system's modules.

@@ -4,11 +4,15 @@
 namespace cudiag {
 
 Command shellStepCommand();
+Command completionCommand();
+Command manualCommand();
 Command workerCommand();
 
 std::vector<Command> allCommands() {
     return {
         shellStepCommand(),
+        completionCommand(),
+        manualCommand(),
         workerCommand(),
     };
 }

@@ -12,7 +12,7 @@ void declare(CLI::App& app, const Command& command, Arguments& arguments) {
         auto* declared = app.add_option(operands.name, arguments.operands, operands.help)->type_name("");
         declared->required(operands.least > 0)->delimiter('\0');
         if (!operands.choices.empty())
-            declared->check(CLI::IsMember(operands.choices));
+            declared->check(CLI::IsMember(operands.choices).application_index(0));
     }
     for (const Option& option : command.options) {
         if (option.valueName.empty()) {

@@ -1,0 +1,19 @@
+include(GNUInstallDirs)
+install(TARGETS cudiag)
+install(FILES README.md TYPE DOC OPTIONAL)
+install(DIRECTORY docs TYPE DOC)
+
+# The program writes its own manual page and completions, so a cross build has none.
+function(cudiag_install_output name destination)
+  set(file "${PROJECT_BINARY_DIR}/generated/${name}")
+  install(CODE "execute_process(COMMAND \"$<TARGET_FILE:cudiag>\" ${ARGN} OUTPUT_FILE \"${file}\"
+                                COMMAND_ERROR_IS_FATAL ANY)")
+  install(FILES "${file}" DESTINATION "${destination}")
+endfunction()
+
+if(NOT CMAKE_CROSSCOMPILING)
+  cudiag_install_output(cudiag.1 "${CMAKE_INSTALL_MANDIR}/man1" manual)
+  cudiag_install_output(cudiag "${CMAKE_INSTALL_DATADIR}/bash-completion/completions" "completion bash")
+  cudiag_install_output(_cudiag "${CMAKE_INSTALL_DATADIR}/zsh/site-functions" "completion zsh")
+  cudiag_install_output(cudiag.fish "${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d" "completion fish")
+endif()
