@@ -5,6 +5,13 @@
 
 namespace cudiag {
 
+class ByteReader;
+
+enum class FileFormat { Elf, MachO, Script, Other };
+
+/// By the first bytes alone. For Other, the reader has failed with what the file is instead.
+FileFormat formatOf(ByteReader& reader);
+
 enum class BinaryKind { Program, Library, Bundle, Object };
 
 /// What the headers of an ELF or Mach-O file say, in terms common to both.

@@ -30,4 +30,7 @@ using GpuCode = std::vector<GpuCodeGroup>;
 /// From the fatbin headers alone. Empty for an ELF or Mach-O file that has no GPU code.
 Result<GpuCode> readGpuCode(System& system, const std::string& path);
 
+/// Whether the file has a section for GPU code. It is much cheaper than reading that code's headers.
+bool hasGpuCode(System& system, const std::string& path);
+
 } // namespace cudiag

@@ -1,0 +1,92 @@
+#include "probes/formats/binary.hpp"
+
+#include "probes/formats/elf.hpp"
+#include "probes/formats/macho.hpp"
+
+#include <algorithm>
+
+namespace cudiag {
+namespace {
+
+constexpr std::string_view elfMagic = "\177ELF";
+
+/// What is most often found in a library's place.
+std::string_view describeOther(std::string_view start) {
+    if (start.empty())
+        return "is empty";
+    if (start.starts_with("version https://git-lfs"))
+        return "is a Git LFS pointer, not the file that it stands for";
+    if (start.starts_with("!<arch>"))
+        return "is a static library";
+    if (start.starts_with("MZ"))
+        return "is a Windows binary";
+    if (contains(start, "GNU ld script") || start.starts_with("INPUT") || start.starts_with("GROUP"))
+        return "is a linker script, not a binary";
+    const bool isText = std::all_of(start.begin(), start.end(), [](char c) { return c >= '\t' && c <= '~'; });
+    return isText ? "is text, not an ELF or Mach-O file" : "is not an ELF or Mach-O file";
+}
+
+Result<BinarySummary> summarizeElf(ByteReader& reader) {
+    const auto header = readElfHeader(reader);
+    if (!header)
+        return header.error();
+    auto elf = readElf(reader, *header);
+    if (!elf)
+        return elf.error();
+    return BinarySummary{Os::Linux, elf->kind, {header->architecture()}, elf->soname, std::move(elf->needs)};
+}
+
+Result<BinarySummary> summarizeMachO(ByteReader& reader) {
+    const auto file = readMachO(reader);
+    if (!file)
+        return file.error();
+    const MachOImage& first = file->images.front();
+    BinarySummary summary{Os::MacOs, first.kind, file->architectures(), first.installName};
+    for (const auto& image : file->images)
+        for (const auto& need : image.needs)
+            addOnce(summary.needs, need.name);
+    if (first.kind == BinaryKind::Library)
+        summary.currentVersion = unpackVersion(first.currentVersion);
+    return summary;
+}
+
+} // namespace
+
+FileFormat formatOf(ByteReader& reader) {
+    const Record start = reader.read(0, std::min<std::uint64_t>(reader.size(), 64), "its first bytes");
+    if (start.bytes().starts_with(elfMagic))
+        return FileFormat::Elf;
+    if (startsLikeMachO(start.bytes()))
+        return FileFormat::MachO;
+    if (start.bytes().starts_with("#!"))
+        return FileFormat::Script;
+    reader.fail(describeOther(start.bytes()));
+    return FileFormat::Other;
+}
+
+Result<BinarySummary> summarizeBinary(System& system, const std::string& path) {
+    auto reader = ByteReader::open(system, path);
+    if (!reader)
+        return reader.error();
+    const FileFormat format = formatOf(*reader);
+    if (format == FileFormat::Script)
+        reader->fail("is a script, not a binary");
+    return format == FileFormat::MachO ? summarizeMachO(*reader) : summarizeElf(*reader);
+}
+
+Result<std::string> readElfSection(System& system, const std::string& path, std::string_view name, std::size_t limit) {
+    auto reader = ByteReader::open(system, path);
+    if (!reader)
+        return reader.error();
+    if (formatOf(*reader) != FileFormat::Elf)
+        reader->fail("is not an ELF file");
+    const auto section = findElfSection(*reader, readElfHeader(*reader).valueOr(), name);
+    if (!section && reader->ok())
+        return Error{Failure::Absent, cat(path, ": has no section ", name)};
+    const Extent extent = section.value_or(Extent());
+    if (extent.size > limit)
+        reader->fail(cat("its section ", name, " is larger than ", limit, " bytes"));
+    return reader->finish(std::string(reader->read(extent.offset, extent.size, cat("its section ", name)).bytes()));
+}
+
+} // namespace cudiag

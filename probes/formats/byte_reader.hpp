@@ -1,0 +1,89 @@
+#pragma once
+
+#include "probes/system/system.hpp"
+
+namespace cudiag {
+
+/// Bytes copied out of a file. A field that lies beyond them reads as zero.
+class Record {
+public:
+    Record() = default;
+    Record(std::string bytes, bool isBigEndian) : bytes_(std::move(bytes)), isBigEndian_(isBigEndian) {}
+
+    std::string_view bytes() const { return bytes_; }
+    std::size_t size() const { return bytes_.size(); }
+    bool holds(std::uint64_t at, std::uint64_t count) const { return at <= size() && count <= size() - at; }
+
+    std::uint64_t number(std::uint64_t at, std::size_t width) const;
+    std::uint8_t u8(std::uint64_t at) const { return static_cast<std::uint8_t>(number(at, 1)); }
+    std::uint16_t u16(std::uint64_t at) const { return static_cast<std::uint16_t>(number(at, 2)); }
+    std::uint32_t u32(std::uint64_t at) const { return static_cast<std::uint32_t>(number(at, 4)); }
+    std::uint64_t u64(std::uint64_t at) const { return number(at, 8); }
+    /// Up to the first NUL, and at most `limit` bytes.
+    std::string_view text(std::uint64_t at, std::size_t limit) const;
+
+private:
+    std::string bytes_;
+    bool isBigEndian_ = false;
+};
+
+/// A range of a file.
+struct Extent {
+    std::uint64_t offset = 0;
+    std::uint64_t size = 0;
+};
+
+/// The one way in which binary files are read. The first fault is kept and every read after it is empty, so a parser
+/// checks ok() only in its loops and at its end. `what` names the thing being read, for the message.
+class ByteReader {
+public:
+    static constexpr std::size_t maxRead = 64 << 20;
+    static constexpr std::size_t maxName = 4096;
+
+    struct Caching {
+        std::size_t blockSize;
+        std::size_t blocks;
+    };
+
+    /// The System must outlive the reader.
+    static Result<ByteReader> open(System& system, const std::string& path, Caching caching = {8192, 16});
+
+    std::uint64_t size() const { return size_; }
+    bool holds(const Extent& extent) const { return extent.offset <= size_ && extent.size <= size_ - extent.offset; }
+    void setBigEndian(bool isBigEndian) { isBigEndian_ = isBigEndian; }
+
+    Record read(std::uint64_t offset, std::uint64_t count, std::string_view what);
+    /// The string that starts `at` bytes into the table and ends, with a NUL, inside it.
+    std::string text(const Extent& table, std::uint64_t at, std::string_view what, std::size_t limit = maxName);
+    /// Gives the descriptor back and keeps the blocks. A read that needs the file opens it again.
+    void close() { file_.reset(); }
+
+    void fail(std::string_view problem);
+    bool ok() const { return !error_; }
+    /// The value, unless there was a fault.
+    template <class T>
+    Result<T> finish(T value) const {
+        return error_ ? Result<T>(*error_) : Result<T>(std::move(value));
+    }
+
+private:
+    ByteReader(System& system, std::string path, Caching caching);
+
+    bool fill(std::uint64_t offset, std::string& buffer);
+    /// From the offset to the end of its block; empty after a fault.
+    std::string_view blockFrom(std::uint64_t offset);
+
+    System* system_;
+    std::string path_;
+    Caching caching_;
+    std::shared_ptr<File> file_;
+    std::uint64_t size_ = 0;
+    bool isBigEndian_ = false;
+    std::unordered_map<std::uint64_t, std::string> blocks_;
+    std::optional<Error> error_;
+};
+
+/// "0x1f".
+std::string hexadecimal(std::uint64_t number);
+
+} // namespace cudiag

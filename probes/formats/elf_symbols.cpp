@@ -1,0 +1,218 @@
+#include "probes/formats/elf_symbols.hpp"
+
+#include <algorithm>
+
+namespace cudiag {
+namespace {
+
+constexpr std::size_t maxSymbolName = 1 << 20;
+constexpr std::size_t maxImports = 1 << 20;
+constexpr std::uint32_t maxChain = 1 << 16;
+constexpr std::uint64_t maxRelocationBytes = 1 << 30;
+constexpr std::uint16_t hiddenVersion = 0x8000;
+
+std::uint32_t oldHashOf(std::string_view name) {
+    std::uint32_t hash = 0;
+    for (const char letter : name) {
+        hash = (hash << 4) + static_cast<unsigned char>(letter);
+        hash = (hash ^ (hash >> 24 & 0xf0)) & 0x0fffffff;
+    }
+    return hash;
+}
+
+} // namespace
+
+Import Import::named(std::string name) {
+    std::uint32_t hash = 5381;
+    for (const char letter : std::string_view(name))
+        hash = hash * 33 + static_cast<unsigned char>(letter);
+    return {std::move(name), hash};
+}
+
+ElfSymbols::HashTable ElfSymbols::readGnuHash() {
+    const std::size_t word = elf_.header.wordSize();
+    const Record header = reader_.read(elf_.tables.gnuHash, 16, "its hash table");
+    const std::uint64_t filterWords = header.u32(8);
+    HashTable table{.filterShift = header.u32(12) % 32, .bucketCount = header.u32(0), .firstHashed = header.u32(4)};
+    if (filterWords == 0 || (filterWords & (filterWords - 1)) != 0)
+        reader_.fail("is corrupt: its hash table's filter has a bad size");
+    const Record filter = reader_.read(elf_.tables.gnuHash + 16, filterWords * word, "its hash table");
+    for (std::size_t at = 0; at < filter.size(); at += word)
+        table.filter.push_back(filter.number(at, word));
+    table.buckets = elf_.tables.gnuHash + 16 + filter.size();
+    table.chains = table.buckets + 4 * std::uint64_t{table.bucketCount};
+    return reader_.ok() ? table : HashTable();
+}
+
+ElfSymbols::HashTable ElfSymbols::readOldHash() {
+    HashTable table{.bucketCount = hashWord(elf_.tables.oldHash, 0), .buckets = elf_.tables.oldHash + 8};
+    table.chains = table.buckets + 4 * std::uint64_t{table.bucketCount};
+    return table;
+}
+
+const ElfSymbols::HashTable& ElfSymbols::hashTable() {
+    if (!hashTable_)
+        hashTable_ = elf_.tables.gnuHash != 0 ? readGnuHash() : elf_.tables.oldHash != 0 ? readOldHash() : HashTable();
+    return *hashTable_;
+}
+
+std::uint32_t ElfSymbols::hashWord(std::uint64_t table, std::uint64_t index) {
+    return reader_.read(table + 4 * index, 4, "its hash table").u32(0);
+}
+
+ElfSymbols::Symbol ElfSymbols::symbolAt(std::uint32_t index) {
+    const bool is64 = elf_.header.is64;
+    const std::uint64_t size = is64 ? 24 : 16;
+    const Record entry = reader_.read(elf_.tables.symbols + index * size, size, "its symbol table");
+    const int binding = entry.u8(is64 ? 4 : 12) >> 4;
+    return {entry.u32(0), entry.u16(is64 ? 6 : 14) != 0, binding == 0, binding == 2};
+}
+
+std::uint16_t ElfSymbols::versionAt(std::uint32_t index) {
+    const std::uint64_t table = elf_.tables.symbolVersions;
+    return table == 0 ? 1 : reader_.read(table + 2 * std::uint64_t{index}, 2, "its symbol versions").u16(0);
+}
+
+void ElfSymbols::readUses(const RelocationTable& table, std::map<std::uint32_t, SymbolUse>& found) {
+    const std::size_t word = elf_.header.wordSize();
+    const int typeBits = elf_.header.is64 ? 32 : 8;
+    const ElfMachine& machine = elf_.header.machine();
+    const std::uint64_t step = 8192 * table.entrySize;
+    if (table.extent.size > maxRelocationBytes)
+        reader_.fail(cat("has more than ", maxRelocationBytes >> 20, " MB of relocations"));
+    for (std::uint64_t done = 0; done < table.extent.size && reader_.ok(); done += step) {
+        const Record entries =
+            reader_.read(table.extent.offset + done, std::min(step, table.extent.size - done), "its relocations");
+        for (std::size_t at = 0; at < entries.size(); at += table.entrySize) {
+            const std::uint64_t info = entries.number(at + word, word);
+            const std::uint64_t type = info & ((std::uint64_t{1} << typeBits) - 1);
+            if (type == 0 || info >> typeBits == 0)
+                continue;
+            const SymbolUse use = type == machine.copyRelocation   ? SymbolUse::Copy
+                                  : type == machine.callRelocation ? SymbolUse::Call
+                                                                   : SymbolUse::Load;
+            SymbolUse& strongest = found[static_cast<std::uint32_t>(info >> typeBits)];
+            strongest = std::max(strongest, use);
+        }
+        if (found.size() > maxImports)
+            reader_.fail(cat("refers to more than ", maxImports, " symbols"));
+    }
+}
+
+const std::map<std::uint32_t, SymbolUse>& ElfSymbols::uses() {
+    if (!uses_) {
+        uses_.emplace();
+        for (const auto& table : elf_.tables.relocations)
+            readUses(table, *uses_);
+    }
+    return *uses_;
+}
+
+SymbolUse ElfSymbols::useOf(const Import& wanted) {
+    const auto use = uses().find(wanted.index);
+    return use == uses().end() ? SymbolUse::None : use->second;
+}
+
+void ElfSymbols::addImport(std::uint32_t index, bool isCopy) {
+    const Symbol symbol = symbolAt(index);
+    if ((symbol.isDefined && !isCopy) || symbol.isLocal || symbol.isWeak)
+        return;
+    Import entry = Import::named(reader_.text(elf_.tables.strings, symbol.nameAt, "a symbol's name", maxSymbolName));
+    entry.index = index;
+    const int version = versionAt(index) & ~hiddenVersion;
+    for (const auto& need : elf_.versionNeeds)
+        if (need.index == version)
+            entry.version = &need;
+    nameBytes_ += entry.name.size();
+    if (nameBytes_ > ByteReader::maxRead)
+        reader_.fail(cat("has more than ", ByteReader::maxRead >> 20, " MB of symbol names"));
+    imports_->push_back(std::move(entry));
+}
+
+const std::vector<Import>& ElfSymbols::imports() {
+    if (imports_)
+        return *imports_;
+    imports_.emplace();
+    // A library's undefined symbols lie before the hashed ones, which spares reading its relocations. That does not
+    // hold in a program, nor where GNU ld had nothing to hash.
+    const std::uint32_t unhashed = elf_.kind == BinaryKind::Library ? hashTable().firstHashed : 0;
+    if (unhashed > 1 && unhashed <= maxImports) {
+        for (std::uint32_t index = 1; index < unhashed && reader_.ok(); ++index)
+            addImport(index, false);
+    } else {
+        for (const auto& [index, use] : uses())
+            addImport(index, use == SymbolUse::Copy);
+    }
+    if (!reader_.ok())
+        imports_->clear();
+    return *imports_;
+}
+
+bool ElfSymbols::exportsNothing() {
+    const HashTable& table = hashTable();
+    return table.bucketCount == 0 || (table.bucketCount == 1 && hashWord(table.buckets, 0) == 0);
+}
+
+/// The rules are those of check_match in glibc's dl-lookup.c.
+bool ElfSymbols::hasVersion(std::uint32_t index, const VersionNeed* wanted) {
+    const std::uint16_t marked = versionAt(index);
+    const bool isHidden = (marked & hiddenVersion) != 0;
+    const int version = marked & ~hiddenVersion;
+    if (wanted == nullptr)
+        return !isHidden || version < 3;
+    for (const auto& defined : elf_.versions)
+        if (defined.index == version && !defined.isBase)
+            return defined.name == wanted->name;
+    for (const auto& copied : elf_.versionNeeds)
+        if (copied.index == version)
+            return copied.name == wanted->name;
+    return !isHidden;
+}
+
+bool ElfSymbols::satisfies(std::uint32_t index, const Import& wanted) {
+    const Symbol symbol = symbolAt(index);
+    return symbol.isDefined && !symbol.isLocal &&
+           reader_.text(elf_.tables.strings, symbol.nameAt, "a symbol's name", maxSymbolName) == wanted.name &&
+           hasVersion(index, wanted.version);
+}
+
+bool ElfSymbols::inGnuChain(const Import& wanted) {
+    const HashTable& table = *hashTable_;
+    const std::uint32_t shift = elf_.header.is64 ? 6 : 5;
+    const std::uint32_t mask = (1U << shift) - 1;
+    const std::uint64_t word = table.filter[(wanted.hash >> shift) & (table.filter.size() - 1)];
+    if ((word >> (wanted.hash & mask) & word >> (wanted.hash >> table.filterShift & mask) & 1) == 0)
+        return false;
+    const std::uint32_t first = hashWord(table.buckets, wanted.hash % table.bucketCount);
+    if (first == 0)
+        return false;
+    for (std::uint32_t step = 0; step < maxChain && reader_.ok(); ++step) {
+        const std::uint32_t hash = hashWord(table.chains, first + step - table.firstHashed);
+        if ((hash | 1) == (wanted.hash | 1) && satisfies(first + step, wanted))
+            return true;
+        if ((hash & 1) != 0)
+            return false;
+    }
+    reader_.fail("is corrupt: a chain of its hash table has no end");
+    return false;
+}
+
+bool ElfSymbols::inOldChain(const Import& wanted) {
+    const HashTable& table = *hashTable_;
+    std::uint32_t index = hashWord(table.buckets, oldHashOf(wanted.name) % table.bucketCount);
+    for (std::uint32_t step = 0; index != 0; ++step, index = hashWord(table.chains, index)) {
+        if (satisfies(index, wanted))
+            return true;
+        if (step == maxChain)
+            reader_.fail("is corrupt: a chain of its hash table has no end");
+    }
+    return false;
+}
+
+bool ElfSymbols::defines(const Import& wanted) {
+    if (hashTable().bucketCount == 0)
+        return false;
+    return elf_.tables.gnuHash != 0 ? inGnuChain(wanted) : inOldChain(wanted);
+}
+
+} // namespace cudiag
