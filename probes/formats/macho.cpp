@@ -159,7 +159,8 @@ private:
             if (name == "__RESTRICT,__restrict")
                 image_.hasRestrictSection = true;
             else if (name == "__NV_CUDA,__nv_fatbin")
-                image_.gpuCode = {slice_.offset + command.u32(at + 32 + 2 * word), command.number(at + 32 + word, word)};
+                image_.gpuCode = {slice_.offset + command.u32(at + 32 + 2 * word),
+                                  command.number(at + 32 + word, word)};
         }
     }
 

@@ -24,6 +24,7 @@ struct Launch {
     std::string workingFolder = "/";
     bool bindSymbols = false; ///< Symbol versions are always checked; this binds every symbol too.
     /// To try a fix: rpaths added to the file with that real path, as patchelf or install_name_tool would add them.
+    /// Like `patchelf --add-rpath`, this turns an ELF file's RPATH into a RUNPATH.
     std::map<std::string, Strings> addedRpaths;
 };
 

@@ -40,9 +40,11 @@ struct Attempt {
 };
 
 enum class Need {
-    Linked,   ///< Needed to start, or by a library that is.
-    RunTime,  ///< Opened later, and CUDA fails without it. So are its own dependencies.
-    Optional, ///< Weak, preloaded or a plug-in: the program goes on without it. So are its own dependencies.
+    Linked,  ///< Needed to start, or by a library that is.
+    RunTime, ///< Opened later, and CUDA fails without it. So are its own dependencies.
+    /// Weak, preloaded or a plug-in: the program goes on without it. So are a plug-in's own dependencies. A weak or
+    /// preloaded library that is found counts as linked, since the loader then insists on all that it needs.
+    Optional,
 };
 
 enum class LoadState {
@@ -96,6 +98,9 @@ struct Trace {
     std::vector<Library> libraries;            ///< Each once, in load order. The first is the file that was started.
     std::vector<MissingSymbol> missingSymbols; ///< Never ones that follow from a library that failed to load.
     Strings doubts; ///< Why the prediction may be wrong: another loader, a variable that is not modelled.
+
+    /// Whether the loader would start the program: what is opened later does not count.
+    bool loads() const;
 };
 
 } // namespace cudiag
