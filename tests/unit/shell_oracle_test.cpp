@@ -101,7 +101,7 @@ private:
                                      "for item in %w %w; set -gx %v $item; %s; end",
                                      "switch \"$%v\"; case '/a*'; %s; case '*'; %s; end"});
         return depth > 2 ? "export %v=%w"
-                         : pick({"export %v=%w", "%v=%w", "%v=%w; export %v", "unset %v",
+                         : pick({"export %v=%w", "%v=%w", "CPATH=%w; export CPATH", "unset %v",
                                  "if %c; then\n%s\nelif %c; then %s; else %s; fi", "%c && { %s; } || { %s; }", "( %s )",
                                  "for other in /k /l; do %s; done", cat("f", depth, "() { %s; }; f", depth),
                                  "case \"${%v}\" in /a*|*:/b) %s ;; '') ;; *) %s ;; esac"});
