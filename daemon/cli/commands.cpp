@@ -3,6 +3,7 @@
 // Each command is defined in its own file, NAME_command.cpp.
 namespace cudiag {
 
+Command resolveCommand();
 Command shellStepCommand();
 Command completionCommand();
 Command manualCommand();
@@ -10,6 +11,7 @@ Command workerCommand();
 
 std::vector<Command> allCommands() {
     return {
+        resolveCommand(),
         shellStepCommand(),
         completionCommand(),
         manualCommand(),

@@ -55,10 +55,10 @@ std::string DyldPlaces::expand(std::string_view path, const std::string& owner, 
 }
 
 void DyldPlaces::add(Places& places, Place place) const {
-    if (!isAbsolute(place.path) && !isUnder(place.path, programToken)) {
-        if (protection_.stripsVariables && platform_.macVersion >= Version{10, 15})
+    if (!isUnder(place.path, programToken)) {
+        if (!isAbsolute(place.path) && protection_.stripsVariables && platform_.macVersion >= Version{10, 15})
             return;
-        place.path = joinPath(workingFolder_, place.path);
+        place.path = pathFrom(workingFolder_, place.path);
     }
     places.push_back(std::move(place));
 }

@@ -20,12 +20,6 @@ std::size_t tokenLength(std::string_view text, std::string_view name) {
     return goesOn ? 0 : end;
 }
 
-std::string withoutTrailingSlashes(std::string folder) {
-    while (folder.size() > 1 && folder.back() == '/')
-        folder.pop_back();
-    return folder;
-}
-
 /// ld.so passes over a file for another processor, unless its byte order gives it away first.
 bool isPassedOver(const Binary& binary, const ElfHeader& process) {
     const auto& header = binary.elfHeader;
@@ -71,7 +65,7 @@ std::vector<Place> LinuxSearch::foldersIn(std::string_view list, Via via, const 
         const auto expanded = expand(entry, owner);
         if (!expanded)
             continue;
-        std::string folder = withoutTrailingSlashes(joinPath(launch_.workingFolder, *expanded));
+        std::string folder = pathFrom(launch_.workingFolder, *expanded);
         if (std::none_of(folders.begin(), folders.end(), [&](const Place& known) { return known.path == folder; }))
             folders.push_back({std::move(folder), via, isVariable ? "LD_LIBRARY_PATH" : "", std::move(entry)});
     }
@@ -204,7 +198,7 @@ Search LinuxSearch::find(const std::string& name, std::size_t requester, bool is
     if (!expanded || (isSecure() && *expanded != name && !isDlopen)) {
         search.giveUpAt({name}, {Rejection::Incompatible, "holds a token, which a setuid program may not use"});
     } else if (contains(*expanded, "/")) {
-        consider(search, {joinPath(launch_.workingFolder, *expanded)}, isDlopen);
+        consider(search, {pathFrom(launch_.workingFolder, *expanded)}, isDlopen);
     } else if (system_.kind() == LoaderKind::Musl) {
         searchFolders(search, libraryPath_, isDlopen);
         searchInherited(search, requester, isDlopen);

@@ -1,5 +1,7 @@
 #include "probes/loader/load_graph.hpp"
 
+#include "probes/base/path.hpp"
+
 #include <algorithm>
 
 namespace cudiag {
@@ -26,6 +28,12 @@ private:
 };
 
 } // namespace
+
+std::string pathFrom(std::string_view workingFolder, std::string_view path) {
+    Strings parts = words(joinPath(workingFolder, path), "/");
+    std::erase(parts, ".");
+    return "/" + join(parts, "/");
+}
 
 void Search::passOver(const Place& place, Refusal refusal) {
     const auto isSame = [&](const Attempt& attempt) { return attempt.path == place.path && attempt.via == place.via; };

@@ -13,6 +13,10 @@ struct Place {
     std::string entry;
 };
 
+/// The path, taken from the working folder, without "." parts and spare slashes. Any ".." stays, for a link may precede
+/// it.
+std::string pathFrom(std::string_view workingFolder, std::string_view path);
+
 /// The search for one name, as it goes.
 struct Search {
     Library library;

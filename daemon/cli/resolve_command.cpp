@@ -1,0 +1,65 @@
+#include "daemon/cli/options.hpp"
+#include "daemon/cli/terminal.hpp"
+#include "daemon/render/resolve_text.hpp"
+#include "probes/diagnose/resolve.hpp"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+namespace cudiag {
+namespace {
+
+Result<Json> resolveAsTyped(const Arguments& arguments) {
+    const auto choice = machineChoiceFrom(arguments);
+    if (!choice)
+        return choice.error();
+    const auto typed = requestFrom(arguments, arguments.operands);
+    if (!typed)
+        return typed.error();
+    auto system = openSystem(*choice);
+    if (!system)
+        return system.error();
+    ResolveRequest request{.user = typed->user,
+                           .context = typed->context,
+                           .bindSymbols = arguments.given("symbols"),
+                           .gpuCode = arguments.given("gpu-code")};
+    for (const auto& target : typed->targets)
+        request.files.push_back(target.path);
+    return resolveFiles(*system, request);
+}
+
+Result<ExitStatus> runResolve(const Arguments& arguments) {
+    const auto result = resolveAsTyped(arguments);
+    if (!result)
+        return result.error();
+    const std::string format = arguments.value("format");
+    print(format == "json"       ? dumpJson(*result, 2) + "\n"
+          : format == "markdown" ? resolveMarkdown(*result)
+                                 : resolveText(*result, Style{wantsColour()}));
+    if (const Status written = flushOutput(); !written)
+        return written.error();
+    ExitStatus status = ExitStatus::Passed;
+    for (const Json& file : valueAt(*result, "files")) {
+        if (const std::string error = stringAt(file, "error"); !error.empty()) {
+            printError(error);
+            status = ExitStatus::Unusable;
+        } else if (valueAt(file, "loads") == false) {
+            status = std::max(status, ExitStatus::Failed);
+        }
+    }
+    return status;
+}
+
+} // namespace
+
+Command resolveCommand() {
+    const Options own{{"symbols", "", "Also look for every symbol of an ELF file, as ldd -r does"},
+                      {"gpu-code", "", "List the GPU targets that the file has code for"}};
+    return {"resolve",
+            "Show which file each library resolves to, and why",
+            {"FILE", "A program, library or script; with --pid, by default that process's program", 0, -1},
+            own + formatOption({"text", "json", "markdown"}) + contextOptions() + machineOptions(),
+            runResolve};
+}
+
+} // namespace cudiag

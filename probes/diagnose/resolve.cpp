@@ -1,0 +1,134 @@
+#include "probes/diagnose/resolve.hpp"
+
+#include "probes/base/path.hpp"
+#include "probes/diagnose/trace_json.hpp"
+#include "probes/formats/fatbin.hpp"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+namespace cudiag {
+namespace {
+
+Json gpuCodeToJson(const GpuCode& code) {
+    std::size_t total = 0;
+    std::map<std::tuple<bool, Capability, std::string>, std::size_t> counts;
+    std::optional<Version> newestIsa;
+    for (const auto& group : code) {
+        total += group.containers;
+        Strings seen; // one target can come in two PTX versions
+        for (const auto& target : group.targets) {
+            if (!has(seen, target.text()))
+                counts[{target.isPtx, target.capability, target.text()}] += group.containers;
+            seen.push_back(target.text());
+            if (target.isPtx)
+                newestIsa = std::max(newestIsa.value_or(Version()), target.ptxIsa);
+        }
+    }
+    Json targets = Json::array();
+    Json containersWith = Json::object();
+    for (const auto& [target, count] : counts) {
+        targets.push_back(std::get<std::string>(target));
+        containersWith[std::get<std::string>(target)] = count;
+    }
+    return {{"containers", total},
+            {"targets", std::move(targets)},
+            {"containers_with", std::move(containersWith)},
+            {"ptx_version", newestIsa ? Json(newestIsa->text()) : Json()}};
+}
+
+class Resolver {
+public:
+    Resolver(System& system, const Host& host, const ResolveRequest& request, Context context)
+        : system_(system), host_(host), request_(request), context_(std::move(context)),
+          loader_(makeLoader(system, host.platform())) {}
+
+    Json resolveAll() {
+        Json files = Json::array();
+        for (const auto& file : request_.files.empty() ? Strings{context_.program} : request_.files)
+            files.push_back(resolve(locate(file)));
+        return {{"context", nameOf(context_.kind)}, {"files", std::move(files)}};
+    }
+
+private:
+    std::string locate(const std::string& file) {
+        const std::string here = joinPath(context_.workingFolder, file);
+        return contains(file, "/") || system_.lstat(here) ? here
+                                                          : system_.which(file, context_.value("PATH")).value_or(here);
+    }
+
+    Json resolve(const std::string& path) {
+        auto process = loader_->start({.file = path,
+                                       .variables = context_.environment(),
+                                       .workingFolder = context_.workingFolder,
+                                       .bindSymbols = request_.bindSymbols});
+        if (!process)
+            return {{"path", path}, {"loads", false}, {"error", process.error().message}, {"libraries", Json::array()}};
+        followRunTimeLoads(system_, host_.platform(), **process);
+        const Trace& trace = (*process)->trace();
+        Json json = traceToJson(trace);
+        json["path"] = path;
+        if (!trace.loads())
+            explainFailure(json);
+        if (request_.gpuCode)
+            addGpuCode(json, path);
+        return json;
+    }
+
+    void addGpuCode(Json& file, const std::string& path) {
+        if (const auto code = readGpuCode(system_, path))
+            file["gpu_code"] = gpuCodeToJson(*code);
+        else
+            file["error"] = code.error().message;
+    }
+
+    /// Start-up files only explain the current context's values, so they are read once there is something to explain.
+    const Context& contextWithOrigins() {
+        if (context_.kind == ContextKind::Current && !hasOrigins_) {
+            ContextRequest again = request_.context;
+            again.wantsOrigins = hasOrigins_ = true;
+            context_ = gatherContext(system_, host_, again).valueOr(context_);
+        }
+        return context_;
+    }
+
+    void explainFailure(Json& file) {
+        for (Json& library : file["libraries"]) {
+            const std::string variable = stringAt(library, "variable");
+            if (context_.find(variable) == nullptr)
+                continue;
+            if (auto origin = contextWithOrigins().originOf(variable, stringAt(library, "entry")).text();
+                !origin.empty())
+                library["origin"] = std::move(origin);
+        }
+        if (context_.kind != ContextKind::Current)
+            for (const auto& line : context_.unfollowed)
+                file["doubts"].push_back(cat("The ", line.what, " in ", line.origin,
+                                             " was not followed, and may change where libraries are found."));
+    }
+
+    System& system_;
+    const Host& host_;
+    const ResolveRequest& request_;
+    Context context_;
+    bool hasOrigins_ = false;
+    std::unique_ptr<Loader> loader_;
+};
+
+} // namespace
+
+Result<Json> resolveFiles(System& system, const ResolveRequest& request) {
+    if (request.files.empty() && request.context.kind != ContextKind::Process)
+        return Error{Failure::Malformed, "name a program or library to resolve"};
+    const auto host = gatherHost(system, request.user);
+    if (!host)
+        return host.error();
+    ContextRequest wanted = request.context;
+    wanted.wantsOrigins = wanted.kind != ContextKind::Current;
+    auto context = gatherContext(system, *host, wanted);
+    if (!context)
+        return context.error();
+    return Resolver(system, *host, request, std::move(*context)).resolveAll();
+}
+
+} // namespace cudiag
