@@ -1,5 +1,6 @@
 #include "daemon/render/formats.hpp"
 
+#include "daemon/render/prometheus.hpp"
 #include "daemon/render/report_text.hpp"
 
 namespace cudiag {
@@ -15,6 +16,7 @@ const std::vector<ReportFormat>& reportFormats() {
     static const std::vector<ReportFormat> formats{
         {"text", "text/plain; charset=utf-8", reportAsText},
         {"json", "application/json", reportAsJson},
+        {"prometheus", std::string(prometheusMediaType), reportAsPrometheus},
     };
     return formats;
 }

@@ -1,0 +1,59 @@
+#pragma once
+
+#include "probes/base/json.hpp"
+#include "probes/base/text.hpp"
+
+// The parts of diffReports.
+namespace cudiag {
+
+struct Change {
+    std::string kind; ///< As in the schema.
+    std::string subject;
+    std::string target; ///< Empty for a change to the machine.
+    std::optional<std::string> before;
+    std::optional<std::string> after;
+    std::string text;
+
+    Strings clues;     ///< Words and paths by which a finding shows that it is about this.
+    Strings codeStems; ///< The findings that this kind of change is known to bring, by the start of their code.
+    bool movesLibraries = false;
+    std::string context; ///< Of a library that moved, with the next: to find the variable that did it.
+    std::string move;    ///< "libx.so comes from CUDA 12.1 and not from the wheel"
+};
+
+/// One of the two reports.
+class Side {
+public:
+    explicit Side(const Json& report) : facts_(&valueAt(report, "facts")), home_(stringAt(fact("host"), "home")) {}
+
+    const Json& fact(std::string_view name) const { return valueAt(*facts_, name); }
+    /// With ~ for the home folder, so that the paths of two users compare equal.
+    std::string shortened(std::string_view text) const;
+    /// Where a library lies, in the words of someone who installed it: "CUDA 12.1", "the wheel", or its folder.
+    std::string placeOf(const std::string& library) const;
+
+private:
+    const Json* facts_;
+    std::string home_;
+};
+
+using Changes = std::vector<Change>;
+
+/// The item of the list whose "name" that is; null if there is none.
+const Json& named(const Json& list, const std::string& name);
+
+/// Whether the text has that word or path, and not only as part of a longer one.
+bool mentions(std::string_view text, std::string_view clue);
+
+/// The change of a library that is found elsewhere. An empty path means that it is not found.
+Change libraryMove(const std::string& name, const Side& from, const std::string& oldPath, const Side& to,
+                   const std::string& newPath);
+
+/// The system, kernel, driver, GPUs, toolkits and compilers.
+Changes machineChanges(const Side& from, const Side& to);
+/// Targets, with their interpreters, packages and resolved libraries.
+Changes targetChanges(const Side& from, const Side& to);
+/// Each says which of the `others`, taken in their order, it brought about.
+Changes variableChanges(const Side& from, const Side& to, const Changes& others);
+
+} // namespace cudiag
