@@ -8,10 +8,16 @@ Command shellStepCommand();
 Command completionCommand();
 Command manualCommand();
 Command workerCommand();
+Command historyCommand();
+Command diffCommand();
+Command openCommand();
 
 std::vector<Command> allCommands() {
     return {
         resolveCommand(),
+        historyCommand(),
+        diffCommand(),
+        openCommand(),
         shellStepCommand(),
         completionCommand(),
         manualCommand(),

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "daemon/http/message.hpp"
+
+namespace cudiag {
+
+class Monitor;
+
+/// Where a request is served. Only what is ready in memory is served on the thread that has the sockets. Each other
+/// lane has its own limit, so requests that are stuck on a mount or a driver keep no others out.
+enum class Lane { Ready, Store, Probe, Run };
+
+/// How many requests may be under way in that lane.
+std::size_t capacityOf(Lane lane);
+
+/// The whole API as functions from request to response. It knows no sockets, and may be used from any thread.
+class Api {
+public:
+    Api(Monitor& monitor, std::string token) : monitor_(&monitor), token_(std::move(token)) {}
+
+    bool trusts(const HttpRequest& request) const;
+    /// From the head alone. Only a request without a refusal may be passed to respond().
+    std::optional<HttpResponse> refusal(const HttpRequest& request) const;
+    static Lane laneOf(const HttpRequest& request);
+    HttpResponse respond(const HttpRequest& request) const;
+
+private:
+    Monitor* monitor_;
+    std::string token_;
+};
+
+} // namespace cudiag

@@ -1,0 +1,69 @@
+// The routes about the daemon itself, and the files inside the program.
+#include "daemon/http/routes.hpp"
+#include "daemon/render/prometheus.hpp"
+#include "probes/base/embedded.hpp"
+
+#include <nlohmann/json.hpp>
+
+namespace cudiag::route {
+namespace {
+
+Json latestId(const Health& health) {
+    return health.latest && health.latest->id ? Json(*health.latest->id) : Json();
+}
+
+std::string mediaTypeOf(std::string_view path) {
+    if (path.ends_with(".html"))
+        return "text/html; charset=utf-8";
+    if (path.ends_with(".js"))
+        return "text/javascript; charset=utf-8";
+    if (path.ends_with(".css"))
+        return "text/css; charset=utf-8";
+    if (path.ends_with(".svg"))
+        return "image/svg+xml";
+    return std::string(path.ends_with(".json") ? jsonMediaType : "application/octet-stream");
+}
+
+Reply embedded(std::string_view path) {
+    if (const auto content = findEmbedded(daemonFiles(), path))
+        return HttpResponse{.contentType = mediaTypeOf(path), .body = *content};
+    return Error{Failure::Absent, "there is no such page; the API is under /api/v1"};
+}
+
+} // namespace
+
+Reply getHealth(Monitor& monitor, const HttpRequest& /*request*/) {
+    const Health health = monitor.health();
+    Strings problems{health.storeError, health.diagnosisError, health.metricsFileError, health.stall};
+    std::erase(problems, "");
+    const char* usual = health.latest ? "ok" : "starting";
+    return jsonResponse({{"status", problems.empty() ? usual : "degraded"},
+                         {"version", programVersion()},
+                         {"latest_run", latestId(health)},
+                         {"running", health.isRunning},
+                         {"watched_paths", health.watchedPaths},
+                         {"store_error", health.storeError.empty() ? Json() : Json(health.storeError)},
+                         {"problems", problems}});
+}
+
+Reply getEvents(Monitor& monitor, const HttpRequest& /*request*/) {
+    const Health health = monitor.health();
+    HttpResponse response = textResponse("text/event-stream",
+                                         eventText("hello", {{"id", latestId(health)}, {"running", health.isRunning}}));
+    response.isEventStream = true;
+    return response;
+}
+
+Reply getMetrics(Monitor& monitor, const HttpRequest& /*request*/) {
+    return textResponse(prometheusMediaType, metricsOf(monitor.health()));
+}
+
+Reply getSchema(Monitor& /*monitor*/, const HttpRequest& /*request*/) {
+    return embedded("schema/openapi.json");
+}
+
+Reply getPage(Monitor& /*monitor*/, const HttpRequest& request) {
+    return embedded(request.path == "/" ? "web/index.html" : "web" + request.path);
+}
+
+} // namespace cudiag::route

@@ -1,0 +1,76 @@
+#include "daemon/http/input.hpp"
+#include "daemon/http/routes.hpp"
+
+#include <nlohmann/json.hpp>
+
+namespace cudiag::route {
+namespace {
+
+Result<WatchedTarget> targetOf(Store& store, const HttpRequest& request) {
+    Input input(request);
+    const TargetId id = input.pathId();
+    const auto targets = input.error() ? *input.error() : store.targets();
+    if (!targets)
+        return targets.error();
+    for (const auto& target : *targets)
+        if (target.id == id)
+            return target;
+    return Error{Failure::Absent, cat("there is no target ", id)};
+}
+
+} // namespace
+
+Reply getTargets(Monitor& monitor, const HttpRequest& /*request*/) {
+    auto store = storeOf(monitor);
+    const auto targets = store ? store->targets() : store.error();
+    if (!targets)
+        return targets.error();
+    Json list = Json::array();
+    for (const auto& target : *targets)
+        list.push_back(targetToJson(target));
+    return jsonResponse({{"targets", std::move(list)}});
+}
+
+Reply getTarget(Monitor& monitor, const HttpRequest& request) {
+    auto store = storeOf(monitor);
+    const auto target = store ? targetOf(*store, request) : store.error();
+    return target ? Reply(jsonResponse(targetToJson(*target))) : target.error();
+}
+
+Reply postTarget(Monitor& monitor, const HttpRequest& request) {
+    const MonitorSettings& settings = monitor.settings();
+    Input input(request);
+    input.expectFields({"path", "context", "env"});
+    WatchedTarget target{.path = input.requiredPath("path"),
+                         .context = input.context().value_or(settings.request.context.kind),
+                         .env = input.env()};
+    // Kept across restarts, so it must not be one that makes every run fail.
+    if (target.context == ContextKind::Current && !settings.machine.root.empty())
+        input.refuse("under --root there is no current context: use shell or gui");
+    if (input.error())
+        return *input.error();
+    auto store = storeOf(monitor);
+    const auto added = store ? store->addTarget(std::move(target)) : store.error();
+    if (!added)
+        return problem(added.failedWith(Failure::Malformed) ? 409 : 507, added.error().message);
+    if (added->isNew)
+        monitor.targetsChanged();
+    HttpResponse response = jsonResponse(targetToJson(added->target), added->isNew ? 201 : 200);
+    response.headers.push_back(cat("Location: /api/v1/targets/", added->target.id));
+    return response;
+}
+
+Reply deleteTarget(Monitor& monitor, const HttpRequest& request) {
+    auto store = storeOf(monitor);
+    const auto target = store ? targetOf(*store, request) : store.error();
+    if (!target)
+        return target.error();
+    if (target->source == TargetSource::Found)
+        return problem(409, "this environment was found on the machine, and is watched for as long as it is there");
+    if (const auto removed = store->removeTarget(target->id); !removed)
+        return problem(507, removed.error().message);
+    monitor.targetsChanged();
+    return HttpResponse{.status = 204};
+}
+
+} // namespace cudiag::route

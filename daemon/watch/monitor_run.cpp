@@ -1,0 +1,156 @@
+// One run of the monitor: diagnose, store, publish.
+#include "daemon/render/prometheus.hpp"
+#include "daemon/store/state_folder.hpp"
+#include "daemon/watch/log.hpp"
+#include "daemon/watch/memory.hpp"
+#include "daemon/watch/monitor.hpp"
+
+#include <nlohmann/json.hpp>
+
+namespace cudiag {
+namespace {
+
+constexpr std::chrono::seconds storeRetryPause{3};
+
+Json devicesIn(const Json& report) {
+    const Json& facts = valueAt(report, "facts");
+    if (const Json& devices = valueAt(facts, "devices"); !devices.is_null())
+        return devices;
+    return {{"devices", Json::array()},
+            {"reason", "The driver was not asked. That takes a live machine (no --root) with an NVIDIA GPU and a "
+                       "driver, neither of them assumed."}};
+}
+
+SharedSnapshot snapshotOf(const Json& report, std::optional<RunId> id) {
+    Snapshot snapshot{.id = id, .report = dumpJson(report) + '\n'};
+    snapshot.report.shrink_to_fit();
+    snapshot.digest = fingerprint(snapshot.report);
+    snapshot.devices = dumpJson(devicesIn(report)) + '\n';
+    snapshot.metrics = reportAsPrometheus(report, {});
+    return std::make_shared<const Snapshot>(std::move(snapshot));
+}
+
+} // namespace
+
+std::string metricsOf(const Health& health) {
+    return cat(health.latest ? health.latest->metrics : "",
+               gauge("cudiag_daemon_storing", "1 while the daemon can store its runs.", health.storeError.empty()),
+               gauge("cudiag_daemon_diagnosing", "1 while the daemon's diagnoses end with a report.",
+                     health.diagnosisError.empty() && health.stall.empty()));
+}
+
+Result<SharedSnapshot> Monitor::runOnce(Trigger trigger) {
+    std::unique_lock lock(mutex_);
+    const auto order = std::exchange(order_, nullptr);
+    hasNewTargets_ = false;
+    health_.isRunning = true;
+    busySince_ = Clock::now();
+    lock.unlock();
+    announce("run-started", {{"trigger", nameOf(trigger)}});
+    auto report = diagnoseAndWatch(nextRequest(order.get()));
+
+    lock.lock();
+    health_.isRunning = false;
+    health_.watchedPaths = watched_.size();
+    // Stopping ends children early, which would be stored as a hung driver.
+    if (isStopping_)
+        return Error{Failure::Other, "the daemon is stopping"};
+    lock.unlock();
+    setError(&Health::diagnosisError, report ? "" : "cannot diagnose: " + report.error().message);
+    if (!report)
+        announce("run-failed", {{"error", report.error().message}});
+    auto result = report ? Result<SharedSnapshot>(storeAndPublish(*report->json, trigger)) : report.error();
+
+    lock.lock();
+    if (order)
+        order->result = result;
+    wakeUp_.notify_all();
+    return result;
+}
+
+Request Monitor::nextRequest(const Order* order) {
+    // While the store cannot be read, the targets last read stay in force.
+    auto store = Store::open(settings_.stateFolder);
+    if (const auto stored = store ? store->targets() : store.error()) {
+        targets_.clear();
+        for (const auto& target : *stored)
+            if (target.source != TargetSource::Found)
+                targets_.push_back({target.path, target.context, target.env});
+    }
+    Request request = settings_.request;
+    request.targets = targets_;
+    request.findsEnvironments = true;
+    request.toleratesBadTargets = true;
+    request.smoke = order != nullptr && order->smoke;
+    if (order == nullptr) {
+        request.knownDevices = devices_;
+        request.devicesKey = devicesKey_;
+    }
+    request.onProgress = [this](const std::string& step) { announce("run-progress", {{"step", step}}); };
+    return request;
+}
+
+Result<Report> Monitor::diagnoseAndWatch(const Request& request) {
+    auto system = openSystem(settings_.machine);
+    if (!system)
+        return system.error();
+    Result<Report> report = Error{};
+    try {
+        report = settings_.diagnose(*system, request);
+    } catch (const std::exception& error) {
+        report = Error{Failure::Other, cat("internal error, please report it: ", error.what())};
+    }
+    watched_ = WatchList(system->machine(), system->askedPaths());
+    if (report && (report->devices || report->devicesKey != devicesKey_)) {
+        devices_ = report->devices;
+        devicesKey_ = report->devicesKey;
+    }
+    return report;
+}
+
+SharedSnapshot Monitor::storeAndPublish(Json& report, Trigger trigger) {
+    auto store = Store::create(settings_.stateFolder);
+    const auto run = store ? store->add(report, trigger) : store.error();
+    const bool hasFoundOthers = run && store->noteFoundTargets(report).valueOr();
+    if (!run) {
+        report["id"] = nullptr;
+        report["store_error"] = run.error().message;
+    }
+    unstored_ = run ? std::nullopt : std::optional(trigger);
+    nextStoreRetry_ = Clock::now() + storeRetryPause;
+    setError(&Health::storeError, run ? "" : run.error().message);
+
+    auto snapshot = snapshotOf(report, run ? std::optional(run->id) : std::nullopt);
+    std::unique_lock lock(mutex_);
+    const auto previous = std::exchange(health_.latest, snapshot);
+    lock.unlock();
+    if (previous && previous->digest == snapshot->digest)
+        return snapshot;
+    const bool isChanged = !run || run->isChanged;
+    logInfo(cat("run ", run ? cat(run->id) : "not stored", " (", nameOf(trigger),
+                "): ", isChanged ? stringAt(report, "summary") : "as before"));
+    if (hasFoundOthers)
+        announce("targets-changed", Json::object());
+    announce("run-finished", {{"id", report["id"]}, {"status", report["status"]}, {"changed", isChanged}});
+    return snapshot;
+}
+
+void Monitor::retryStoring() {
+    if (auto report = parseJson(latest()->report)) {
+        report->erase("id");
+        report->erase("store_error");
+        storeAndPublish(*report, unstored_.value());
+    }
+    writeMetricsFile();
+    native::trimHeap();
+}
+
+void Monitor::writeMetricsFile() {
+    if (settings_.metricsFile.empty())
+        return;
+    // Readable by all, since node_exporter runs as a user of its own.
+    const auto written = writeAtomically(settings_.metricsFile, metricsOf(health()), 0644);
+    setError(&Health::metricsFileError, written ? "" : written.error().message);
+}
+
+} // namespace cudiag

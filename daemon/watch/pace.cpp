@@ -1,0 +1,31 @@
+#include "daemon/watch/pace.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace cudiag {
+
+using namespace std::chrono_literals;
+
+bool Pace::polled(Clock::time_point start, Clock::time_point end, bool sawChange) {
+    // The lesser of the last two, so that one hiccup does not slow the watch.
+    cost_ = std::min(end - start, std::exchange(lastCost_, end - start));
+    if (!sawChange) {
+        patience_ = leastPatience;
+        return firstChange_.has_value();
+    }
+    firstChange_ = firstChange_.value_or(end);
+    if (end - *firstChange_ < patience_)
+        return false;
+    // A long install is diagnosed ever more rarely while it lasts.
+    patience_ = std::min<Clock::duration>(patience_ * 4, 60s);
+    return true;
+}
+
+// A thousandth of the time goes to polling, while that keeps a change within seconds. On a slow disk, a fiftieth.
+Pace::Clock::duration Pace::pause() const {
+    const auto brisk = firstChange_ ? Clock::duration(1s) : std::clamp<Clock::duration>(cost_ * 1000, 1s, 3s);
+    return std::clamp<Clock::duration>(cost_ * 50, brisk, 60s);
+}
+
+} // namespace cudiag

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "probes/system/system.hpp"
+
+namespace cudiag {
+
+/// Tells whether anything that a diagnosis looked at has changed since. A folder stands for the misses inside it:
+/// they are looked for again only when the folder itself changes, and other comings and goings there do not count.
+class WatchList {
+public:
+    WatchList() = default;
+    WatchList(std::shared_ptr<Machine> machine, std::vector<AskedPath> asked);
+
+    /// A path that differs from the last look, if there is one. Each change is reported by one poll only.
+    std::optional<std::string> poll();
+
+    std::size_t size() const { return size_; }
+
+private:
+    /// A name that a folder lacked.
+    struct Miss {
+        std::string name;
+        bool exists = false;
+    };
+
+    struct Entry {
+        std::string path;
+        std::optional<FileInfo> info;
+        bool isLiveView = false; ///< Under /proc or /sys, where times and sizes mean nothing.
+        bool wasListed = false;
+        int closeLooksLeft = 0;
+        std::string content; ///< A fingerprint, where times do not tell.
+        std::vector<Miss> misses;
+    };
+
+    std::string contentOf(const Entry& entry) const;
+    std::optional<std::string> look(Entry& entry);
+
+    std::shared_ptr<Machine> machine_;
+    std::vector<Entry> entries_; ///< Sorted by path.
+    std::size_t size_ = 0;
+    std::optional<std::string> changedMeanwhile_;
+};
+
+} // namespace cudiag
