@@ -4,6 +4,7 @@
 namespace cudiag {
 
 Command resolveCommand();
+Command devicesCommand();
 Command shellStepCommand();
 Command completionCommand();
 Command manualCommand();
@@ -18,6 +19,7 @@ std::vector<Command> allCommands() {
         historyCommand(),
         diffCommand(),
         openCommand(),
+        devicesCommand(),
         shellStepCommand(),
         completionCommand(),
         manualCommand(),

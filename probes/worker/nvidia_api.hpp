@@ -133,4 +133,6 @@ constexpr Entry<Handle, std::size_t*> programGetCodeSize{"nvrtcGetPTXSize"};
 constexpr Entry<Handle, std::size_t*> programGetLogSize{"nvrtcGetProgramLogSize"};
 constexpr Entry<Handle, char*> programGetLog{"nvrtcGetProgramLog"};
 
+constexpr int nvrtcInvalidOption = 5; // NVRTC_ERROR_INVALID_OPTION
+
 } // namespace cudiag::worker

@@ -15,6 +15,13 @@ std::string logOf(Library& nvrtc, Handle program) {
     return nvrtc.call(programGetLog, program, log.data()) == 0 ? std::string(trim(log.text())) : "";
 }
 
+// A recent NVRTC starts the driver to reach its cache, and would hang or crash with it. An older one has no cache.
+int compile(Library& nvrtc, Handle program) {
+    const char* noCache = "--no-cache";
+    const int code = nvrtc.call(programCompile, program, 1, &noCache);
+    return code == nvrtcInvalidOption ? nvrtc.call(programCompile, program, 0, nullptr) : code;
+}
+
 } // namespace
 
 void reportNvrtc(const std::string& path) {
@@ -28,7 +35,7 @@ void reportNvrtc(const std::string& path) {
     std::size_t size = 0;
     int code = nvrtc->call(programCreate, &program, source, "vector_add.cu", 0, nullptr, nullptr);
     if (code == 0)
-        code = nvrtc->call(programCompile, program, 0, nullptr);
+        code = compile(*nvrtc, program);
     if (code == 0)
         code = nvrtc->call(programGetCodeSize, program, &size);
 
