@@ -12,6 +12,7 @@ Command workerCommand();
 Command historyCommand();
 Command diffCommand();
 Command openCommand();
+Command serviceCommand();
 
 std::vector<Command> allCommands() {
     return {
@@ -20,6 +21,7 @@ std::vector<Command> allCommands() {
         diffCommand(),
         openCommand(),
         devicesCommand(),
+        serviceCommand(),
         shellStepCommand(),
         completionCommand(),
         manualCommand(),

@@ -116,6 +116,16 @@ Result<Request> requestFrom(const Arguments& arguments, const Strings& targets, 
     return request;
 }
 
+Result<Port> portFrom(const Arguments& arguments) {
+    if (!arguments.given("port"))
+        return Port();
+    const auto number = toInteger(arguments.value("port"));
+    if (!number || *number < 0 || *number > UINT16_MAX)
+        return Error{Failure::Malformed,
+                     cat("--port takes a number from 0 to 65535, not '", arguments.value("port"), "'")};
+    return Port(static_cast<std::uint16_t>(*number));
+}
+
 std::string absolutePath(const Arguments& arguments, const std::string& typed) {
     std::array<char, PATH_MAX> folder{};
     const bool fromRoot = arguments.given("root") || getcwd(folder.data(), folder.size()) == nullptr;

@@ -26,6 +26,10 @@ Options judgingOptions();
 Result<Request> requestFrom(const Arguments& arguments, const Strings& targets,
                             ContextKind usual = ContextKind::Current);
 
+/// --port, which may be left out.
+using Port = std::optional<std::uint16_t>;
+Result<Port> portFrom(const Arguments& arguments);
+
 /// A path as typed, made absolute: from the working folder, or under --root from the root.
 std::string absolutePath(const Arguments& arguments, const std::string& typed);
 

@@ -19,19 +19,7 @@
 namespace cudiag {
 namespace {
 
-using Port = std::optional<std::uint16_t>;
-
 constexpr std::chrono::seconds exitPatience{2};
-
-Result<Port> portFrom(const Arguments& arguments) {
-    if (!arguments.given("port"))
-        return Port();
-    const auto number = toInteger(arguments.value("port"));
-    if (!number || *number < 0 || *number > UINT16_MAX)
-        return Error{Failure::Malformed,
-                     cat("--port takes a number from 0 to 65535, not '", arguments.value("port"), "'")};
-    return Port(static_cast<std::uint16_t>(*number));
-}
 
 Result<MonitorSettings> settingsFrom(const Arguments& arguments) {
     const auto machine = machineChoiceFrom(arguments);

@@ -1,0 +1,45 @@
+#include "daemon/service/manager.hpp"
+
+#include "probes/base/embedded.hpp"
+#include "probes/system/child.hpp"
+#include "probes/system/system.hpp"
+
+namespace cudiag {
+
+std::string LoginSession::variable(std::string_view name) const {
+    const auto found = environment.find(name);
+    return found == environment.end() ? "" : found->second;
+}
+
+Result<CommandOutput> LoginSession::run(Strings arguments) const {
+    const std::string tool = arguments.front();
+    const std::string typed = join(arguments, " ");
+    const auto program = System(liveMachine()).which(tool, variable("PATH"));
+    if (!program)
+        return Error{Failure::Absent, cat(tool, " is not on PATH. Where there is no such service manager, run "
+                                                "'cudiag serve' in tmux or from cron's @reboot")};
+    arguments.front() = *program;
+    auto output = runChild({std::move(arguments), std::nullopt, timeout});
+    if (!output)
+        return Error{Failure::Other, output.error().message};
+    if (output->timedOut)
+        return Error{Failure::TimedOut, cat('\'', typed, "' did not finish in time. --timeout gives it longer")};
+    return output;
+}
+
+std::string describeFailure(std::string_view action, const CommandOutput& output) {
+    const std::string said = join(words(output.err.empty() ? output.out : output.err), " ");
+    const std::string ending =
+        output.signal != 0 ? cat("was ended by signal ", output.signal) : cat("failed with status ", output.exitStatus);
+    return cat(action, ' ', ending, said.empty() ? "" : cat(" (", said, ')'));
+}
+
+std::string fillTemplate(std::string_view name, const Environment& values) {
+    const Strings pieces = split(findEmbedded(daemonFiles(), cat("packaging/service/", name)).value(), "@");
+    std::string text;
+    for (std::size_t index = 0; index < pieces.size(); ++index)
+        text += index % 2 == 0 ? pieces[index] : values.at(pieces[index]);
+    return text;
+}
+
+} // namespace cudiag
