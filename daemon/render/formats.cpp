@@ -1,6 +1,7 @@
 #include "daemon/render/formats.hpp"
 
 #include "daemon/render/prometheus.hpp"
+#include "daemon/render/report_markdown.hpp"
 #include "daemon/render/report_text.hpp"
 
 namespace cudiag {
@@ -16,6 +17,7 @@ const std::vector<ReportFormat>& reportFormats() {
     static const std::vector<ReportFormat> formats{
         {"text", "text/plain; charset=utf-8", reportAsText},
         {"json", "application/json", reportAsJson},
+        {"markdown", "text/markdown; charset=utf-8", reportAsMarkdown},
         {"prometheus", std::string(prometheusMediaType), reportAsPrometheus},
     };
     return formats;
