@@ -1,0 +1,103 @@
+import { adoptToken } from "./lib/api.js";
+import { announce, byId, fill, h } from "./lib/dom.js";
+import { addressOf, currentRoute } from "./lib/route.js";
+import { connect, poll, session } from "./lib/session.js";
+import { emptyState, errorNotice, loading } from "./parts/common.js";
+import { copyable } from "./parts/copy.js";
+import { buildFrame } from "./parts/frame.js";
+import { devices } from "./views/devices.js";
+import { history } from "./views/history.js";
+import { libraries } from "./views/libraries.js";
+import { overview } from "./views/overview.js";
+import { targets } from "./views/targets.js";
+import { triage } from "./views/triage.js";
+import { versions } from "./views/versions.js";
+
+/** @type {{name: import("./lib/icons.js").IconName, title: string, build: () => View}[]} */
+const views = [
+  { name: "overview", title: "Overview", build: overview },
+  { name: "targets", title: "Targets", build: targets },
+  { name: "libraries", title: "Libraries", build: libraries },
+  { name: "devices", title: "Devices", build: devices },
+  { name: "versions", title: "Versions", build: versions },
+  { name: "history", title: "History", build: history },
+  { name: "triage", title: "Triage", build: triage },
+];
+
+/** What stands in for a view that cannot be shown. */
+const placeholders = {
+  waiting: () => loading("Looking at this machine for the first time…"),
+  locked: () =>
+    emptyState(
+      "lock",
+      "This dashboard is locked",
+      "The daemon cannot tell that you are its owner. On its machine, this command gives you an address that unlocks it.",
+      copyable("cudiag open", "open"),
+    ),
+  lost: () =>
+    emptyState(
+      "unplugged",
+      "The daemon is not answering",
+      "Start it, and this page reconnects by itself.",
+      copyable("cudiag serve", "serve"),
+    ),
+  failed: () =>
+    emptyState("warning", "There is no report yet", "The first diagnosis could not be made, for the reason above."),
+  unknown: () =>
+    emptyState(
+      "search",
+      "There is no such page",
+      "The address may be mistyped.",
+      h("a", { class: "button", href: addressOf("overview") }, "Go to the overview"),
+    ),
+};
+
+const main = byId("main");
+const drawFrame = buildFrame(views);
+/** @type {{name: string, view?: View, report?: Diagnosis}} */
+let shown = { name: "" };
+
+/** @param {keyof typeof placeholders} name */
+function showPlaceholder(name) {
+  if (shown.name !== name || shown.view) fill(main, h("h1", "unseen", "cudiag"), placeholders[name]());
+  shown = { name };
+}
+
+/** @param {boolean} hasMoved Whether the address has changed. */
+function draw(hasMoved) {
+  const { name, query } = currentRoute();
+  const { link, report } = session;
+  const wanted = views.find((each) => each.name === name);
+  drawFrame(session, name);
+  if (link === "locked") return showPlaceholder("locked");
+  if (!wanted) return showPlaceholder("unknown");
+  if (!report)
+    return showPlaceholder(
+      link === "lost" ? "lost" : session.problems.length > 0 && session.step === null ? "failed" : "waiting",
+    );
+  if (shown.view && report === shown.report && !hasMoved) return;
+
+  if (shown.report && shown.report.summary !== report.summary) announce(report.summary);
+  const view = (shown.name === name && shown.view) || wanted.build();
+  if (view !== shown.view) {
+    fill(main, view.element);
+    window.scrollTo(0, 0);
+  }
+  shown = { name, view, report };
+  try {
+    view.draw(report, query);
+  } catch (error) {
+    shown = { name };
+    fill(main, h("h1", "", "This view could not be drawn"), errorNotice(error));
+    throw error;
+  }
+}
+
+adoptToken();
+window.addEventListener("hashchange", () => {
+  adoptToken();
+  draw(true);
+  if (session.link !== "live") poll();
+});
+draw(true);
+connect(() => draw(false));

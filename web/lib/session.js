@@ -1,0 +1,93 @@
+// Keeps the latest report and the daemon's state. Events make it prompt; polling makes it right without them.
+import { ApiError, get, latestOnly, request } from "./api.js";
+import { readEvents } from "./events.js";
+
+const pollMs = 2000;
+const pollBesideEventsMs = 15000;
+
+/** @type {Session} */
+export const session = { link: "connecting", report: null, step: null, problems: [] };
+
+/** @type {"closed" | "opening" | "open"} */
+let stream = "closed";
+let timer = 0;
+let onChange = () => {};
+
+/** @param {Partial<Session>} changes */
+function update(changes) {
+  Object.assign(session, changes);
+  onChange();
+}
+
+/** @param {unknown} error */
+function onFailure(error) {
+  const status = error instanceof ApiError ? error.status : 0;
+  // 503 says only that the first run has not ended.
+  if (status === 401) update({ link: "locked", step: null });
+  else if (status === 0) update({ link: "lost", step: null });
+  else if (status !== 503 && error instanceof Error) update({ link: "live", problems: [error.message] });
+}
+
+const takeReport = latestOnly((/** @type {Diagnosis} */ report) => update({ report, link: "live" }), onFailure);
+
+function fetchReport() {
+  return takeReport(get("/report"));
+}
+
+/**
+ * @param {string} name
+ * @param {{step?: string}} data
+ */
+function onEvent(name, data) {
+  if (name === "hello") stream = "open";
+  if (name === "run-started" || name === "run-progress") update({ step: data.step || "" });
+  else poll();
+}
+
+async function listen() {
+  stream = "opening";
+  const wasOpen = await readEvents(onEvent).then(isOpen, isOpen);
+  stream = "closed";
+  if (wasOpen) poll();
+}
+
+function isOpen() {
+  return stream === "open";
+}
+
+/** @param {Health} health */
+function onHealth(health) {
+  const { report, link, step } = session;
+  const hasJustRun = step !== null && !health.running;
+  update({ link: "live", step: health.running ? step || "" : null, problems: health.problems });
+  if (!report || link !== "live" || hasJustRun || report.id !== health.latest_run) fetchReport();
+  if (stream === "closed" && !document.hidden) listen();
+}
+
+const takeHealth = latestOnly(onHealth, onFailure);
+
+export async function poll() {
+  clearTimeout(timer);
+  await takeHealth(get("/health"));
+  clearTimeout(timer);
+  timer = setTimeout(poll, isOpen() || document.hidden ? pollBesideEventsMs : pollMs);
+}
+
+/** @param {() => void} listener Called after every change to the session. */
+export async function connect(listener) {
+  onChange = listener;
+  document.addEventListener("visibilitychange", () => document.hidden || poll());
+  await fetchReport();
+  poll();
+}
+
+/** @param {{smoke?: boolean}} options */
+export async function runNow(options) {
+  update({ step: session.step || "" });
+  try {
+    await request("POST", "/runs", options);
+    await fetchReport();
+  } finally {
+    poll();
+  }
+}

@@ -1,0 +1,241 @@
+import { fill, h } from "../lib/dom.js";
+import { icon } from "../lib/icons.js";
+import { prune, treeOf } from "../lib/library_tree.js";
+import { addressOf, addressWith } from "../lib/route.js";
+import { contextWords, counted, grouped, joined, leafOf } from "../lib/words.js";
+import { badge, emptyState, mark, notice, pageHead, path, section, tag } from "../parts/common.js";
+import { chosenTarget, targetPicker } from "../parts/target_picker.js";
+import { variablesCard } from "../parts/variables.js";
+
+/** @import { Branch, Shown } from "../lib/library_tree.js" */
+
+/** More rows than this at once would make typing in the search box lag. */
+const pageSize = 100;
+
+/** @type {Record<string, string>} */
+const viaWords = {
+  path: "named by its path",
+  interpreter: "the program’s loader",
+  rpath: "from an rpath",
+  runpath: "from the runpath",
+  cache: "from the loader’s cache",
+  "system-folder": "a system folder",
+  fallback: "a fallback folder",
+  "shared-cache": "from dyld’s shared cache",
+  "working-folder": "the working folder",
+};
+
+/** @param {Branch} branch */
+function outcomeOf({ library, tone }) {
+  if (library.path) return tone === "error" ? "Lacks a symbol" : "";
+  if (library.state === "assumed") return "In the system’s shared cache";
+  if (tone === "unknown") return "Cannot be predicted";
+  return joined([library.state === "rejected" ? "Refused" : "Not found", tone === "absent" && "optional"], ", and ");
+}
+
+/**
+ * Every place that the loader tried, in its order.
+ * @param {Library} library
+ * @param {Trace} trace
+ */
+function placesTried(library, trace) {
+  /** @type {(tone: Tone, place: string, why: string, via: Maybe<string>) => Child} */
+  const place = (tone, file, why, via) =>
+    h(
+      "li",
+      `place tone-${tone}`,
+      icon(tone === "ok" ? "tick" : "cross"),
+      h("div", "", path(file), h("p", "quiet small", joined([why, via && (viaWords[via] || `from ${via}`)]))),
+    );
+  const lacking = (trace.missing_symbols || []).filter(
+    (missing) => library.path && (missing.provider || missing.needed_by) === library.path,
+  );
+  return h(
+    "div",
+    "library-detail",
+    library.needed_by &&
+      h(
+        "p",
+        "quiet small",
+        library.need === "run-time" ? "Opened at run time by " : "Needed by ",
+        path(library.needed_by),
+      ),
+    h(
+      "ol",
+      { class: "places", "aria-label": "Places tried, in order" },
+      library.tried.map((tried) => place("absent", tried.path, tried.reason, tried.via)),
+      library.path && place("ok", library.path, "loaded", library.via),
+    ),
+    lacking
+      .slice(0, 5)
+      .map((missing) =>
+        notice(
+          "error",
+          path(leafOf(missing.needed_by)),
+          " needs ",
+          path(joined([missing.symbol, missing.version], "@")),
+        ),
+      ),
+  );
+}
+
+/**
+ * @param {Shown} shown
+ * @param {Trace} trace
+ * @returns {HTMLElement}
+ */
+function treeItem({ branch, children }, trace) {
+  const { library, tone } = branch;
+  const outcome = outcomeOf(branch);
+  const summary = h(
+    "summary",
+    "",
+    mark(tone, outcome || "Loads"),
+    h("span", "library-name", leafOf(library.name)),
+    branch.isCuda && tag("CUDA"),
+    h("span", `library-where ${outcome ? "toned" : "mono"}`, outcome || (library.path || "").replace(/\/[^/]*$/, "")),
+    icon("chevron"),
+  );
+  const details = h(
+    "details",
+    { class: `library tone-${tone}`, "data-key": `library ${library.name} ${library.path}` },
+    summary,
+  );
+  details.addEventListener(
+    "toggle",
+    () => details.children.length === 1 && details.appendChild(placesTried(library, trace)),
+  );
+  return h(
+    "li",
+    "",
+    details,
+    children.length > 0 &&
+      h(
+        "ul",
+        "",
+        children.map((child) => treeItem(child, trace)),
+      ),
+  );
+}
+
+function treePanel() {
+  const search = h("input", {
+    type: "search",
+    placeholder: "Search by name or folder",
+    "aria-label": "Search the libraries",
+    spellcheck: "false",
+    input: onSearch,
+  });
+  const count = h("p", { class: "quiet small", role: "status" });
+  const list = h("div");
+  let trace = /** @type {Trace} */ ({ path: "", loads: true, libraries: [] });
+  let tree = treeOf(trace);
+  let limit = pageSize;
+  let addressTimer = 0;
+
+  function draw() {
+    const { shown, matches, leftOut } = prune(tree, search.value, limit);
+    const more = h(
+      "button",
+      { type: "button", class: "button", "data-key": "more", click: showMore },
+      `Show more (${grouped(leftOut)} left)`,
+    );
+    fill(
+      count,
+      matches < tree.all.length && `${grouped(matches)} of `,
+      counted(tree.all.length, "library", "libraries"),
+    );
+    fill(
+      list,
+      matches === 0 &&
+        (search.value
+          ? emptyState("search", "No library matches", "The search looks in names and paths.")
+          : emptyState("libraries", "No libraries", "This program needs none.")),
+      matches > 0 &&
+        h(
+          "ul",
+          "tree",
+          shown.map((each) => treeItem(each, trace)),
+        ),
+      leftOut > 0 && h("p", "more", more),
+    );
+  }
+
+  function showMore() {
+    limit += 2 * pageSize;
+    draw();
+  }
+
+  function onSearch() {
+    limit = pageSize;
+    draw();
+    // Safari refuses more than a hundred changes of address in half a minute.
+    clearTimeout(addressTimer);
+    addressTimer = setTimeout(
+      () => search.isConnected && history.replaceState(null, "", addressWith({ q: search.value })),
+      400,
+    );
+  }
+
+  return {
+    element: h("div", "card", h("div", "toolbar", h("div", "search", icon("search"), search), count), list),
+    /** @type {(latest: Trace, typed: string) => void} */
+    show(latest, typed) {
+      if (document.activeElement !== search) search.value = typed;
+      trace = latest;
+      tree = treeOf(trace);
+      draw();
+    },
+  };
+}
+
+/** @returns {View} */
+export function libraries() {
+  const panel = treePanel();
+  const head = h("div");
+  const notes = h("div");
+  const side = h("div");
+  const columns = h("div", "columns", section("Dependency tree", notes, panel.element), side);
+  const absent = h("div");
+
+  return {
+    element: h("div", "", head, absent, columns),
+    draw(report, query) {
+      const targets = report.facts.targets || [];
+      const target = chosenTarget(targets, query);
+      const trace = target && target.trace;
+      const lead = "Which file each library resolves to, and every place that was tried first.";
+      fill(
+        head,
+        pageHead("Libraries", lead),
+        target &&
+          h(
+            "div",
+            "picked",
+            targetPicker(targets, target),
+            trace && badge(trace.loads ? "ok" : "error", trace.loads ? "Loads" : "Does not load"),
+          ),
+      );
+      columns.hidden = !trace;
+      if (!target || !trace) {
+        const link = h(
+          "a",
+          { class: "button", href: addressOf(target ? "overview" : "targets") },
+          target ? "See the findings" : "Add a target",
+        );
+        const why = target
+          ? "This target could not be followed to a program."
+          : "Libraries belong to a program, and none is watched yet.";
+        return fill(absent, h("div", "card", emptyState("libraries", "Nothing to trace", why, link)));
+      }
+      const context = (report.facts.contexts || []).find((each) => each.name === target.context);
+      fill(absent);
+      fill(
+        notes,
+        (trace.doubts || []).map((doubt) => notice("unknown", doubt)),
+      );
+      fill(side, context && section(`Search paths ${contextWords(context.name).place}`, variablesCard(context, trace)));
+      panel.show(trace, query.get("q") || "");
+    },
+  };
+}

@@ -1,0 +1,198 @@
+import { fill, h } from "../lib/dom.js";
+import { icon } from "../lib/icons.js";
+import { addressWith } from "../lib/route.js";
+import { compareVersions, counted, groupsOf, joined } from "../lib/words.js";
+import { emptyState, fold, mark, pageHead, section, tag } from "../parts/common.js";
+
+/** @type {Record<string, string>} */
+const frameworkTitles = {
+  torch: "PyTorch",
+  pytorch: "PyTorch",
+  tensorflow: "TensorFlow",
+  jax: "JAX",
+  cupy: "CuPy",
+  onnxruntime: "ONNX Runtime",
+};
+
+/** @param {Fit} fit */
+function toneOf({ fits }) {
+  return fits ? "ok" : fits === false ? "absent" : "unknown";
+}
+
+/** @param {Fit} fit */
+function wordsFor({ fits }) {
+  return fits ? "Fits" : fits === false ? "Does not fit" : "Not known";
+}
+
+/**
+ * @param {Fit} fit
+ * @param {string} label
+ * @param {boolean} isInstalled
+ */
+function chip(fit, label, isInstalled) {
+  const picture = icon(fit.fits ? "tick" : fit.fits === false ? "cross" : "unknown", wordsFor(fit));
+  return h(
+    "span",
+    { class: `chip tone-${toneOf(fit)}`, title: fit.reason },
+    picture,
+    label,
+    isInstalled && tag("Installed"),
+  );
+}
+
+/**
+ * @template {Fit} T
+ * @param {T[]} fits
+ * @param {(fit: T) => string} labelOf
+ */
+function reasons(fits, labelOf) {
+  const groups = groupsOf(fits, (fit) => `${fit.fits} ${fit.reason}`);
+  const lines = groups.map((group) =>
+    h(
+      "li",
+      "line",
+      mark(toneOf(group[0]), wordsFor(group[0])),
+      h(
+        "div",
+        "",
+        h("strong", "", group.map(labelOf).join(", ")),
+        h("p", "quiet", group[0].reason || wordsFor(group[0])),
+      ),
+    ),
+  );
+  return h("ul", "lines", lines);
+}
+
+/**
+ * @template {Fit} T
+ * @param {T[]} fits
+ */
+function newestFirst(fits) {
+  return fits.slice().sort((left, right) => compareVersions(right.version, left.version));
+}
+
+/**
+ * @param {Maybe<string>} full
+ * @param {string} prefix
+ */
+function isWithin(full, prefix) {
+  return `${(full || "").split("+")[0]}.`.startsWith(`${prefix}.`);
+}
+
+/**
+ * @param {Fit[]} fits
+ * @param {Facts} facts
+ */
+function toolkitCard(fits, { toolkits = [] }) {
+  const rows = groupsOf(newestFirst(fits), (fit) => fit.version.split(".")[0]).map((major) => {
+    const ascending = major.slice().reverse();
+    const chips = ascending.map((fit) =>
+      chip(
+        fit,
+        fit.version,
+        toolkits.some((toolkit) => isWithin(toolkit.version, fit.version)),
+      ),
+    );
+    const name = `CUDA ${major[0].version.split(".")[0]}`;
+    return fold(
+      name,
+      [h("span", "fit-name", name), h("span", "chips", chips)],
+      reasons(ascending, (fit) => fit.version),
+    );
+  });
+  return h("div", "card folds fits", rows);
+}
+
+/** @param {BuildFit} build */
+function cudaOf(build) {
+  return build.cuda ? `CUDA ${build.cuda}` : "Any CUDA";
+}
+
+/**
+ * @param {BuildFit[]} builds Of one framework.
+ * @param {Facts} facts
+ * @param {boolean} showsAll
+ */
+function frameworkCard(builds, { targets = [] }, showsAll) {
+  const { framework } = builds[0];
+  /** @param {BuildFit} build */
+  const isInstalled = (build) =>
+    targets.some((target) =>
+      (target.frameworks || []).some(
+        (each) =>
+          [each.name, each.title].includes(framework) &&
+          isWithin(each.version, build.version) &&
+          isWithin(each.cuda, build.cuda || ""),
+      ),
+    );
+  const releases = groupsOf(newestFirst(builds), (build) => build.version);
+  const fitting = releases.filter((release) => release.some((build) => build.fits));
+  const shown = releases.filter(
+    (release) => showsAll || fitting.slice(0, 5).includes(release) || release.some(isInstalled),
+  );
+  const rows = shown.map((release) => {
+    const distinct = groupsOf(release, (build) => `${build.cuda} ${build.fits}`).map((group) => group[0]);
+    distinct.sort((left, right) => compareVersions(cudaOf(left), cudaOf(right)));
+    const chips = distinct.map((build) => chip(build, cudaOf(build), isInstalled(build)));
+    return fold(
+      `${framework} ${release[0].version}`,
+      [h("span", "fit-name", release[0].version), h("span", "chips", chips)],
+      reasons(distinct, cudaOf),
+    );
+  });
+  const tally = `${fitting.length} of ${counted(releases.length, "release")} ${fitting.length === 1 ? "has" : "have"} a build that fits`;
+  return h(
+    "article",
+    "card",
+    h("div", "card-head", h("h3", "", frameworkTitles[framework] || framework), h("p", "quiet small", tally)),
+    h("div", "folds fits", rows),
+  );
+}
+
+/** @param {Facts} facts */
+function basisOf({ gpus = [], driver }) {
+  const models = groupsOf(gpus, (gpu) => gpu.name || "").map(([gpu]) =>
+    joined([gpu.name, gpu.capability && `(${gpu.capability})`], " "),
+  );
+  const basis = joined([models.join(", "), driver && driver.version && `driver ${driver.version}`], " with ");
+  return `Which toolkits and framework builds fit ${basis || "this machine"}. Open a row for the reasons.`;
+}
+
+/** @returns {View} */
+export function versions() {
+  const element = h("div");
+  return {
+    element,
+    draw({ facts }, query) {
+      const { toolkits = [], builds = [] } = facts.fits || {};
+      const showsAll = query.has("all");
+      if (toolkits.length + builds.length === 0) {
+        const help = [
+          "That takes a known GPU or driver. To name them, start the daemon with ",
+          h("code", "", "--assume-gpu"),
+          " and ",
+          h("code", "", "--assume-driver"),
+          ".",
+        ];
+        return fill(
+          element,
+          pageHead("Versions", "Which toolkits and framework builds fit this machine."),
+          h("div", "card", emptyState("versions", "Nothing to match against", help)),
+        );
+      }
+      const toggle = h(
+        "a",
+        { href: addressWith({ all: showsAll ? "" : "1" }), "data-key": "all" },
+        showsAll ? "Show the newest that fit" : "Show every release",
+      );
+      const cards = groupsOf(builds, (build) => build.framework).map((group) => frameworkCard(group, facts, showsAll));
+      fill(
+        element,
+        pageHead("Versions", basisOf(facts)),
+        toolkits.length > 0 && section("CUDA Toolkits", toolkitCard(toolkits, facts)),
+        builds.length > 0 &&
+          h("section", "section", h("div", "section-head", h("h2", "", "Framework builds"), toggle), cards),
+      );
+    },
+  };
+}
