@@ -8,6 +8,9 @@ if(CUDIAG_PRECOMPILE)
 endif()
 add_test(NAME unit COMMAND cudiag_tests)
 
+add_executable(loader_driver support/loader_driver.cpp)
+target_link_libraries(loader_driver PRIVATE cudiag_probes)
+
 # The first python3 on PATH may be a pyenv or conda one that lacks the system's modules.
 foreach(python python3 /usr/bin/python3)
   execute_process(COMMAND ${python} -c "import pytest, jsonschema" RESULT_VARIABLE failed OUTPUT_QUIET ERROR_QUIET)

@@ -128,7 +128,8 @@ private:
             search_.remember(loader);
         if (graph_.binaryOf(index) == nullptr)
             return index;
-        if (parent && !contains(name, "$"))
+        const bool wasOpened = parent && !loader;
+        if (wasOpened || (parent && !contains(name, "$")))
             graph_.addName(name, index);
         graph_.addName(graph_[index].path, index);
         if (!isMusl())

@@ -192,7 +192,8 @@ Search LinuxSearch::find(const std::string& name, std::size_t requester, bool is
     const ElfObject& object = objects_[requester];
     Search search(name);
     const auto expanded = expand(name, object);
-    search.existing = graph_.named(expanded.value_or(name));
+    // dlopen compares a name before it expands it, so one caller's $ORIGIN/x can answer another's.
+    search.existing = graph_.named(isDlopen ? name : expanded.value_or(name));
     if (search.existing)
         return search;
     if (!expanded || (isSecure() && *expanded != name && !isDlopen)) {

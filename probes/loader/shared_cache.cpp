@@ -9,15 +9,17 @@ namespace cudiag {
 namespace {
 
 constexpr std::string_view everyMacHas =
-    "libSystem libc++ libc++abi libstdc++ libobjc libc libm libdl libpthread libutil libz libbz2 libiconv libresolv "
-    "libsqlite3 libxml2 libexpat libcurl libedit libncurses libpanel libffi libgcc_s";
+    "libSystem libSystem.B libc libm libdl libpthread libutil libc++ libc++.1 libc++abi libstdc++.6 libobjc libobjc.A "
+    "libz libz.1 libbz2.1.0 libiconv.2 libresolv.9 libsqlite3 libxml2.2 libexpat.1 libcurl.4 libedit.3 libncurses.5.4 "
+    "libpanel.5.4 libffi libgcc_s.1";
 constexpr std::string_view nvidiaPrefixes =
     "libcuda libcudnn libcublas libcufft libcurand libcusolver libcusparse libcupti libnv libnccl CUDA";
 
 bool isCommon(const std::string& path) {
     if (isUnder(path, "/usr/lib/swift"))
         return leafOf(path).starts_with("libswift");
-    return parentOf(path) == "/usr/lib" && has(words(everyMacHas), before(leafOf(path), "."));
+    return parentOf(path) == "/usr/lib" && has(words(everyMacHas), before(leafOf(path), ".dylib")) &&
+           path.ends_with(".dylib");
 }
 
 bool isNvidias(const std::string& leaf) {
