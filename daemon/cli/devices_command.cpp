@@ -61,7 +61,9 @@ Result<Json> askDriver(System& system, const ContextRequest& request, bool smoke
         nvrtc = probeNvrtc(system, variables, *library);
     if (nvrtc && !nvrtc->wasTried)
         return Error{Failure::Other, "cannot try NVRTC: " + nvrtc->detail};
-    return reportOf(devices, nvrtc, smoke, host->os);
+    Json report = reportOf(devices, nvrtc, smoke, host->os);
+    report["facts"]["host"] = {{"hostname", host->hostName}, {"user", host->user.name}, {"home", host->user.home}};
+    return report;
 }
 
 Result<ExitStatus> runDevices(const Arguments& arguments) {

@@ -1,5 +1,6 @@
 #include "daemon/render/devices_text.hpp"
 
+#include "daemon/render/redact.hpp"
 #include "daemon/render/report_text.hpp"
 #include "probes/base/text.hpp"
 
@@ -239,7 +240,7 @@ std::string devicesAsText(const Json& report, const Style& style) {
 
 std::string devicesAsMarkdown(const Json& report) {
     // Text from the machine never starts a line, so it cannot close the fence.
-    return cat("```text\n", devicesAsText(report, Style{}), "```\n");
+    return cat("```text\n", devicesAsText(redacted(report), Style{}), "```\n");
 }
 
 } // namespace cudiag

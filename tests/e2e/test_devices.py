@@ -31,7 +31,15 @@ def test_the_text_is_laid_out_as_device_querys(tmp_path, on_path):
     done = cudiag("devices", env=on_path)
     expected = (Path(__file__).parent / "expected/device_query.txt").read_text()
     assert (done.returncode, done.stdout, done.stderr) == (0, expected.replace("LIBRARY", str(library)), "")
-    assert cudiag("devices", "--format", "markdown", env=on_path).stdout.startswith("```text\n CUDA Device Query")
+
+
+def test_markdown_is_fenced_and_redacted(tmp_path):
+    folder = tmp_path / "home/alice/lib"
+    stand_in_driver(folder)
+    stand_in_nvml(folder)
+    text = cudiag("devices", "--format", "markdown", env={"LD_LIBRARY_PATH": str(folder)}).stdout
+    assert text.startswith("```text\n CUDA Device Query") and text.endswith("Result = PASS\n```\n")
+    assert "alice" not in text and "aabbccddeeff" not in text
 
 
 def test_two_gpus_with_peer_access_and_the_smoke_test(tmp_path, on_path):
