@@ -88,10 +88,10 @@ void addFromOtherFiles(Context& context, System& system, const Host& host, const
         const std::string path = host.user.home + name;
         if (!system.isFile(path) || terminal.hasRead(path) || own.hasRead(path))
             continue;
-        Shell other = bareShell(system, host, dialect, true);
+        Shell other = terminal;
         other.source(path, dialect);
         for (const Change& change : other.changes())
-            if (!terminal.hasRead(change.place.path))
+            if (other.hasRead(change.place.path) && !terminal.hasRead(change.place.path))
                 add(context, change, whyNotRead(context, host, path));
     }
 }

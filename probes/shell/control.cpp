@@ -153,6 +153,7 @@ Truth Shell::runChoices(const Node& node, const std::string& subject, std::size_
 
 Truth Shell::runCommand(const Node& node) {
     static const Strings declarations{"export", "local", "declare", "typeset", "readonly"};
+    usesHarmlessOutput_ = false;
     const Strings words = fields(node.words);
     const bool declares = !words.empty() && has(declarations, words.front());
     Truth status = Truth::Yes;

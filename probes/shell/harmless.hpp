@@ -8,7 +8,7 @@ namespace cudiag::shell {
 /// A script that need not be read.
 bool isHarmlessScript(std::string_view path);
 
-/// A command whose output need not be known when it is given to eval.
+/// A command whose output need not be known.
 bool isHarmlessCommand(const Strings& words);
 
 } // namespace cudiag::shell

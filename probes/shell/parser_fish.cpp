@@ -62,8 +62,10 @@ private:
         }
         if (at("|") && !at("||"))
             node = nodeOf(Kind::Pipeline, std::move(node));
-        while (!at("||") && take("|"))
+        while (!at("||") && take("|")) {
+            skipSeparators();
             node.children.push_back(command());
+        }
         return node;
     }
 

@@ -59,8 +59,10 @@ Truth Shell::runProgram(const Strings& words) {
         print(*printed);
         return printed->empty() ? Truth::No : isKnown(*printed) ? Truth::Yes : Truth::Unknown;
     }
-    if (captures_ > 0)
-        unknownProgram_ = isHarmlessCommand(words) ? "" : shownName(words.front());
+    if (captures_ > 0) {
+        usesHarmlessOutput_ = isHarmlessCommand(words);
+        unknownProgram_ = usesHarmlessOutput_ ? "" : shownName(words.front());
+    }
     print(unknownText());
     return Truth::Unknown;
 }

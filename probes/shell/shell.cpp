@@ -129,7 +129,8 @@ void Shell::record(const std::string& name, Value& value) {
     }
     if (subshells_ > 0 || guesses_ > 0)
         return;
-    if (std::any_of(change.added.begin(), change.added.end(), [](const auto& entry) { return !isKnown(entry); }))
+    if (!usesHarmlessOutput_ &&
+        std::any_of(change.added.begin(), change.added.end(), [](const auto& entry) { return !isKnown(entry); }))
         doubt(value.place, cat("a value of ", name, " that could not be worked out"));
     for (const Frame& frame : frames_)
         if (frame.mayHaveLeft)

@@ -190,6 +190,7 @@ private:
     std::string condaRoot_;
     Strings fishPaths_;
     bool exportsAll_ = false;
+    bool usesHarmlessOutput_ = false; ///< All that is unknown in this command was printed by a harmless program.
     int captures_ = 0;
     int subshells_ = 0;
     int guesses_ = 0; ///< How many undecided branches we are inside.

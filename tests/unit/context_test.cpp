@@ -128,6 +128,7 @@ if tput setaf 1 >&/dev/null; then color=yes; fi
 source <(kubectl completion bash)
 [ -s ~/.nvm/nvm.sh ] && \. ~/.nvm/nvm.sh
 export GPG_TTY=$(tty)
+export PATH=$PATH:$(go env GOPATH)/bin
 source ~/absent
 module use /x
 )sh")) == "");
@@ -226,7 +227,8 @@ TEST_CASE_FIXTURE(Home, "context: fish reads its universal variables") {
 
 TEST_CASE_FIXTURE(MacHome, "context: a Mac's login bash runs path_helper and skips .bashrc") {
     put("/etc/paths.d/cuda", "/cuda/bin\n");
-    const Context context = withBashrc("export DYLD_LIBRARY_PATH=/cuda/lib\n");
+    put("~/.bash_profile", "export CUDA_HOME=/cuda\n");
+    const Context context = withBashrc("export DYLD_LIBRARY_PATH=$CUDA_HOME/lib\n");
     CHECK(context.value("PATH") == "/usr/local/bin:/usr/bin:/bin:/cuda/bin:/usr/sbin:/sbin");
     CHECK(context.originOf("PATH", "/cuda/bin").path == "/etc/paths.d/cuda");
     CHECK(unreadOf(context) == "DYLD_LIBRARY_PATH=/cuda/lib: a login bash does not read ~/.bashrc");

@@ -128,21 +128,22 @@ TEST_CASE_FIXTURE(Oracle, "shell: idioms that sh, bash and zsh share") {
     for (const char* script : {
              "for i in ~/rc.d/*.sh; do\n  if [ -r $i ]; then\n    . $i\n  fi\ndone\nunset i\n",
              "if [ \"$(id -u)\" -eq 0 ]; then PATH=/root; else PATH=/user; fi # comment\nexport PATH\n",
-             "add () {\n case \":$PATH:\" in\n *:\"$1\":*)\n ;;\n *)\n PATH=\"${PATH:+$PATH:}$1\"\n esac\n}\nadd /bin; "
-             "add '/o p'\n",
-             "p=/snap/bin\nif [ -n \"${PATH##*${p}}\" -a -n \"${PATH##*${p}:*}\" ]; then export PATH=\"$PATH:${p}\"; "
-             "fi\n",
+             ("add () {\n case \":$PATH:\" in\n *:\"$1\":*)\n ;;\n *)\n PATH=\"${PATH:+$PATH:}$1\"\n esac\n}\nadd "
+              "/bin; "
+              "add '/o p'\n"),
+             ("p=/snap/bin\nif [ -n \"${PATH##*${p}}\" -a -n \"${PATH##*${p}:*}\" ]; then export PATH=\"$PATH:${p}\"; "
+              "fi\n"),
              "case $- in *i*) ;; *) return;; esac\nexport CC=late\n",
              "cat <<EOF >/dev/null\nexport CC=no\nEOF\nexport CPATH=a\\\nb\\ c#d\n",
              "set -a\nCC=auto\nset +a\nCPATH=plain\n",
              "f() { local CC=inner; export CPATH=$CC$#; shift; export CUDA_HOME=\"$*\"; }\nexport CC=outer; f a b c\n",
              "echo $PATH | grep -q /usr/bin || PATH=/x\necho \"$PATH\" | grep -q cuda || PATH=/cuda:$PATH\n",
              "n=CC; eval \"export $n=\\\"a b\\\"\"; : ${CPATH:=/d}; export CPATH\n",
-             "i=0; while [ $i -lt 5 ]; do i=$((i + 1)); [ $i = 2 ] && continue; [ $i = 4 ] && break; export CC=$CC$i; "
-             "done\n",
+             ("i=0; while [ $i -lt 5 ]; do i=$((i + 1)); [ $i = 2 ] && continue; [ $i = 4 ] && break; export CC=$CC$i; "
+              "done\n"),
              "export CUDA_HOME=\"$(cd ~/lib/.. && pwd)/$(basename \"$HOME/a b\")\" CC=$(uname -s)\n",
-             "command -v ls >/dev/null 2>&1 && export CC=$(command -v ls); type nothing >/dev/null 2>&1 || export "
-             "CPATH=no\n",
+             ("command -v ls >/dev/null 2>&1 && export CC=$(command -v ls); type nothing >/dev/null 2>&1 || export "
+              "CPATH=no\n"),
              "CC=temporary true; export CPATH=$CC:$LD_LIBRARY_PATH\n",
          })
         for (const auto dialect : {Dialect::Sh, Dialect::Bash, Dialect::Zsh})
@@ -151,8 +152,9 @@ TEST_CASE_FIXTURE(Oracle, "shell: idioms that sh, bash and zsh share") {
 
 TEST_CASE_FIXTURE(Oracle, "shell: idioms of bash and zsh") {
     for (const char* script : {
-             "if ! [[ \"$PATH\" =~ \"$HOME/.local/bin:$HOME/bin:\" ]]; then PATH=\"$HOME/.local/bin:$HOME/bin:$PATH\"; "
-             "fi\n",
+             ("if ! [[ \"$PATH\" =~ \"$HOME/.local/bin:$HOME/bin:\" ]]; then "
+              "PATH=\"$HOME/.local/bin:$HOME/bin:$PATH\"; "
+              "fi\n"),
              "[[ -d ~/lib && ( $PATH == *:/bin || -z $CC ) && \":$PATH:\" != *\":/x:\"* ]] && PATH+=:/x\n",
              "dirs=(/a \"/b c\"\n/d); dirs+=(/e); for d in \"${dirs[@]}\" /{f,g}/h; do export CPATH=$d:$CPATH; done\n",
              "export CC=${PATH//bin/lib} CPATH=${PATH/#\\/usr/} CUDA_HOME=${PATH/:*}${#PATH}\n",
@@ -172,8 +174,8 @@ TEST_CASE_FIXTURE(Oracle, "shell: idioms of bash and zsh") {
 
 TEST_CASE_FIXTURE(Oracle, "shell: idioms of fish") {
     for (const char* script : {
-             "set -gx CUDA_HOME /c\nset -gx PATH $CUDA_HOME/bin $PATH # comment\nset -gx LD_LIBRARY_PATH /l "
-             "$LD_LIBRARY_PATH\n",
+             ("set -gx CUDA_HOME /c\nset -gx PATH $CUDA_HOME/bin $PATH # comment\nset -gx LD_LIBRARY_PATH /l "
+              "$LD_LIBRARY_PATH\n"),
              "if status is-interactive\n  set -x CC no\nelse\n  set -gx CC a b\nend\n",
              "function add\n  contains -- $argv[1] $PATH; or set -p PATH $argv\nend\nadd /bin; add /new\n",
              "set -l d /a /b; set -gx CPATH {$d}/include \"$d\"; export CC=gcc\n",
