@@ -5,6 +5,8 @@ target_include_directories(cudiag_tests SYSTEM PRIVATE "${CUDIAG_INCLUDE_DOCTEST
 target_link_libraries(cudiag_tests PRIVATE cudiag_daemon)
 if(CUDIAG_PRECOMPILE)
   target_precompile_headers(cudiag_tests REUSE_FROM cudiag_probes)
+else()
+  target_compile_options(cudiag_tests PRIVATE $<$<CONFIG:Release>:-O0>) # Only the code under test is worth optimising.
 endif()
 add_test(NAME unit COMMAND cudiag_tests)
 
