@@ -11,7 +11,7 @@ from support.loading import INTERPRETER, Listing, Trace, drive, resolve, run
 from support.program import cudiag_json
 
 SEEDS = int(os.environ.get("CUDIAG_TREES", "60"))
-NAMES = [f"lib{letter}.so" for letter in "vwxyz"]
+NAMES = [f"librandom{number}.so" for number in range(5)]
 FOLDERS = ["bin", "one", "two", "two/inner", "three"]
 
 
