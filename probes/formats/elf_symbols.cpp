@@ -33,12 +33,12 @@ ElfSymbols::HashTable ElfSymbols::readGnuHash() {
     const std::size_t word = elf_.header.wordSize();
     const Record header = reader_.read(elf_.tables.gnuHash, 16, "its hash table");
     const std::uint64_t filterWords = header.u32(8);
-    HashTable table{.filterShift = header.u32(12) % 32, .bucketCount = header.u32(0), .firstHashed = header.u32(4)};
+    HashTable table{{{}, elf_.header.is64 ? 6U : 5U, header.u32(12) % 32}, header.u32(0), header.u32(4)};
     if (filterWords == 0 || (filterWords & (filterWords - 1)) != 0)
         reader_.fail("is corrupt: its hash table's filter has a bad size");
     const Record filter = reader_.read(elf_.tables.gnuHash + 16, filterWords * word, "its hash table");
     for (std::size_t at = 0; at < filter.size(); at += word)
-        table.filter.push_back(filter.number(at, word));
+        table.filter.words.push_back(filter.number(at, word));
     table.buckets = elf_.tables.gnuHash + 16 + filter.size();
     table.chains = table.buckets + 4 * std::uint64_t{table.bucketCount};
     return reader_.ok() ? table : HashTable();
@@ -178,11 +178,6 @@ bool ElfSymbols::satisfies(std::uint32_t index, const Import& wanted) {
 
 bool ElfSymbols::inGnuChain(const Import& wanted) {
     const HashTable& table = *hashTable_;
-    const std::uint32_t shift = elf_.header.is64 ? 6 : 5;
-    const std::uint32_t mask = (1U << shift) - 1;
-    const std::uint64_t word = table.filter[(wanted.hash >> shift) & (table.filter.size() - 1)];
-    if ((word >> (wanted.hash & mask) & word >> (wanted.hash >> table.filterShift & mask) & 1) == 0)
-        return false;
     const std::uint32_t first = hashWord(table.buckets, wanted.hash % table.bucketCount);
     if (first == 0)
         return false;
@@ -210,7 +205,7 @@ bool ElfSymbols::inOldChain(const Import& wanted) {
 }
 
 bool ElfSymbols::defines(const Import& wanted) {
-    if (hashTable().bucketCount == 0)
+    if (hashTable().bucketCount == 0 || !filter().admits(wanted.hash))
         return false;
     return elf_.tables.gnuHash != 0 ? inGnuChain(wanted) : inOldChain(wanted);
 }

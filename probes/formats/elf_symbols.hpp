@@ -21,6 +21,19 @@ enum class SymbolUse {
     Copy, ///< A program's own copy of a library's variable.
 };
 
+/// GNU hash's Bloom filter. It rules out most absent names at once, and a binder asks it millions of times.
+struct SymbolFilter {
+    std::vector<std::uint64_t> words{~std::uint64_t{0}}; ///< Their number is a power of two.
+    std::uint32_t wordShift = 6;
+    std::uint32_t hashShift = 0;
+
+    bool admits(std::uint32_t hash) const {
+        const std::uint32_t mask = (1U << wordShift) - 1;
+        const std::uint64_t word = words[(hash >> wordShift) & (words.size() - 1)];
+        return (word >> (hash & mask) & word >> (hash >> hashShift & mask) & 1) != 0;
+    }
+};
+
 /// The dynamic symbols of one file. Each table is read when, and as far as, it is needed.
 class ElfSymbols {
 public:
@@ -31,6 +44,7 @@ public:
     ElfSymbols(ByteReader reader, const Elf& elf) : reader_(std::move(reader)), elf_(elf) {}
 
     const std::vector<Import>& imports();
+    const SymbolFilter& filter() { return hashTable().filter; }
     bool defines(const Import& wanted);
     bool exportsNothing();
     SymbolUse useOf(const Import& wanted);
@@ -48,8 +62,7 @@ private:
     };
 
     struct HashTable {
-        std::vector<std::uint64_t> filter;
-        std::uint32_t filterShift = 0;
+        SymbolFilter filter;
         std::uint32_t bucketCount = 0;
         std::uint32_t firstHashed = 0; ///< Undefined symbols come before it.
         std::uint64_t buckets = 0;

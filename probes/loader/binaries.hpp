@@ -38,11 +38,15 @@ public:
     Refusal refusalFor(const std::string& path, const Error& error);
     /// Null if the file can no longer be opened. Whoever reads through it closes it.
     ElfSymbols* symbolsOf(const Binary& binary);
+    /// For each of the file's imports, a file that was found to define it, or null. It spares the next process's
+    /// search.
+    std::vector<const Binary*>& definersFor(const Binary& binary) { return definers_[&binary]; }
 
 private:
     System& system_;
     std::map<std::string, Binary> files_;
     std::map<const Binary*, ElfSymbols> symbols_;
+    std::map<const Binary*, std::vector<const Binary*>> definers_;
 };
 
 /// An error's message without the path that it starts with.

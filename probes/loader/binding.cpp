@@ -1,6 +1,7 @@
 #include "probes/loader/binding.hpp"
 
 #include <algorithm>
+#include <set>
 
 namespace cudiag {
 namespace {
@@ -19,6 +20,9 @@ public:
         : binaries_(binaries), graph_(graph), task_(task) {}
 
     void bind() {
+        for (const std::size_t index : task_.scope)
+            if (const Binary* binary = graph_.binaryOf(index))
+                inScope_.insert(binary);
         for (std::size_t index = task_.firstNew; index < graph_.size(); ++index)
             collect(index);
         // Which definition wins does not matter here, so each provider is asked for all symbols at once.
@@ -32,7 +36,9 @@ public:
 private:
     struct Reference {
         const Import* wanted = nullptr;
+        const Binary** definer = nullptr;
         std::size_t user = 0;
+        std::uint32_t hash = 0; ///< The import's, kept here so that a pass over all references stays in the cache.
         bool isCopy = false;
     };
 
@@ -53,26 +59,38 @@ private:
 
     void collect(std::size_t index) {
         withSymbols(index, [&](ElfSymbols& symbols) {
-            const bool isProgram = graph_.binaryOf(index)->elf->kind == BinaryKind::Program;
-            for (const Import& wanted : symbols.imports())
-                unbound_.push_back({&wanted, index, isProgram && symbols.useOf(wanted) == SymbolUse::Copy});
+            const Binary& binary = *graph_.binaryOf(index);
+            const auto& imports = symbols.imports();
+            auto& definers = binaries_.definersFor(binary);
+            definers.resize(imports.size());
+            for (std::size_t number = 0; number < imports.size(); ++number) {
+                const Import& wanted = imports[number];
+                const bool isCopy = binary.elf->kind == BinaryKind::Program && symbols.useOf(wanted) == SymbolUse::Copy;
+                if (!inScope_.contains(definers[number]))
+                    unbound_.push_back({&wanted, &definers[number], index, wanted.hash, isCopy});
+            }
         });
     }
 
-    bool abortsOn(const Reference& reference, std::size_t provider) const {
+    bool binds(const Reference& reference, std::size_t provider, ElfSymbols& symbols) const {
+        if ((reference.isCopy && reference.user == provider) || !symbols.defines(*reference.wanted))
+            return false;
+        const Binary* binary = graph_.binaryOf(provider);
         const VersionNeed* version = reference.wanted->version;
-        return task_.needsVersionTables && version != nullptr && graph_.named(version->file) == provider;
+        if (version != nullptr && binary->elf->tables.symbolVersions == 0)
+            return !task_.needsVersionTables || graph_.named(version->file) != provider;
+        *reference.definer = binary;
+        return true;
     }
 
     void offer(std::size_t index) {
         const bool wasRead = withSymbols(index, [&](ElfSymbols& symbols) {
             if (index == task_.loader && symbols.exportsNothing())
                 unreadable_.push_back(index);
-            const bool hasTable = graph_.binaryOf(index)->elf->tables.symbolVersions != 0;
             hasPython_ = hasPython_ || symbols.defines(Import::named("Py_Initialize"));
+            const SymbolFilter& filter = symbols.filter();
             std::erase_if(unbound_, [&](const Reference& reference) {
-                return !(reference.isCopy && reference.user == index) && symbols.defines(*reference.wanted) &&
-                       (hasTable || !abortsOn(reference, index));
+                return filter.admits(reference.hash) && binds(reference, index, symbols);
             });
         });
         if (!wasRead)
@@ -106,6 +124,7 @@ private:
     Binaries& binaries_;
     LoadGraph& graph_;
     const BindingTask& task_;
+    std::set<const Binary*> inScope_;
     std::vector<Reference> unbound_;
     std::vector<std::size_t> unreadable_; ///< Members of the scope whose symbols are unknown.
     bool hasPython_ = false;

@@ -8,6 +8,7 @@ import subprocess
 import pytest
 from support.binaries import NATIVE, Elf, MachO, fatbin
 from support.loading import GLIBC, INTERPRETER, LinuxTree, Listing, drive, resolve, run
+from support.program import cudiag_json
 
 LEAF = "libleaf.so"
 LIB = f"/usr/lib/{NATIVE}-linux-gnu"
@@ -203,6 +204,21 @@ def test_a_missing_version_is_fatal_though_a_later_copy_has_it(tmp_path):
 def test_a_library_without_versions_satisfies_any(tmp_path):
     Elf(LEAF, exports=["f"]).write(tmp_path / LEAF)
     assert resolve(app(Elf(LEAF, exports=["f@V1"]), calls=["f"], runpath="$ORIGIN").write(tmp_path / "app"))["loads"]
+
+
+@pytest.mark.skipif(GLIBC > (2, 36), reason="known only of glibc up to 2.36")
+def test_but_binding_aborts_if_it_has_no_version_table_at_all(tmp_path):
+    Elf(LEAF, variables=["v"]).write(tmp_path / LEAF)
+    program = app(Elf(LEAF, variables=["v@V1"]), reads=["v"], runpath="$ORIGIN").write(tmp_path / "app")
+    assert agreed(program).symbols() == {("v", "V1", True)}
+
+
+def test_what_one_process_bound_is_not_taken_for_granted_in_the_next(tmp_path):
+    Elf(LEAF, reads=["v"]).write(tmp_path / LEAF)
+    Elf("libv.so", variables=["v"]).write(tmp_path / "libv.so")
+    programs = [app(LEAF, *more, runpath="$ORIGIN").write(tmp_path / f"app{len(more)}") for more in (["libv.so"], [])]
+    files = cudiag_json("resolve", "--symbols", *programs, *programs)["files"]
+    assert [file["loads"] for file in files] == [True, False, True, False]
 
 
 @pytest.mark.parametrize(
