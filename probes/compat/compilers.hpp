@@ -1,0 +1,23 @@
+#pragma once
+
+#include "probes/base/version.hpp"
+
+namespace cudiag {
+
+enum class CompilerFamily { Gcc, Clang, AppleClang };
+
+/// "gcc", "clang", "Apple clang".
+std::string_view nameOf(CompilerFamily family);
+
+/// Versions are prefixes: a newest of 12 allows 12.3.
+struct CompilerLimit {
+    std::optional<Version> newest;
+    std::optional<Version> firstRejected; ///< Between the two, reports disagree.
+    std::string xcode;                    ///< An Xcode that is known to work.
+};
+
+CompilerLimit compilerLimitOf(const Version& toolkit, CompilerFamily family);
+
+std::optional<Version> appleClangOfXcode(const Version& xcode);
+
+} // namespace cudiag
