@@ -1,8 +1,6 @@
 #pragma once
 
-#include "probes/gather/devices.hpp"
-
-#include <functional>
+#include "probes/gather/request.hpp"
 
 namespace cudiag {
 
@@ -14,37 +12,5 @@ struct MachineChoice {
 };
 
 Result<System> openSystem(const MachineChoice& choice);
-
-struct TargetRequest {
-    std::string path;                   ///< Absolute, relative to the context's folder, or a name on its PATH.
-    std::optional<ContextKind> context; ///< By default the request's.
-    Environment env;                    ///< On top of the request's.
-    Strings opens; ///< More libraries that it is known to open at run time, as a pasted error may show.
-};
-
-/// One diagnosis.
-struct Request {
-    std::string user;
-    ContextRequest context;
-    std::vector<TargetRequest> targets;
-    bool findsEnvironments = false; ///< Judge the environments on the machine too. Always so without targets.
-    /// A named target that is gone or unreadable is a finding, as the daemon needs, and not a failed diagnosis.
-    bool toleratesBadTargets = false;
-
-    bool build = false;
-    std::string sourceFolder;
-
-    Strings assumedGpus;
-    std::string assumedDriver;
-    Strings ignoredCodes;
-
-    bool smoke = false;
-    /// What an earlier worker saw. It is used in place of a new one, so that a routine run does not wake the GPU,
-    /// as long as `devicesKey` is still the report's.
-    std::optional<DeviceReport> knownDevices;
-    std::string devicesKey;
-
-    std::function<void(const std::string& step)> onProgress;
-};
 
 } // namespace cudiag

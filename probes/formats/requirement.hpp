@@ -1,0 +1,36 @@
+#pragma once
+
+#include "probes/system/machine.hpp"
+
+// Python's package metadata: names, versions (PEP 440) and requirements (PEP 508).
+namespace cudiag {
+
+/// Lower case, with each run of "-", "_" and "." as one "-".
+std::string normalPackageName(std::string_view name);
+
+struct Requirement {
+    std::string name;      ///< Normalised.
+    std::string specifier; ///< Such as ">=2.4,<2.6", without blanks or brackets.
+    std::string marker;
+};
+
+Requirement parseRequirement(std::string_view text);
+
+/// Whatever cannot be read is taken to be satisfied, so that it raises no alarm.
+bool satisfies(std::string_view version, std::string_view specifier);
+
+/// False where the marker names a value that `values` lacks, or cannot be read.
+bool markerHolds(std::string_view marker, const Environment& values);
+
+/// The requirements in the header of a METADATA or PKG-INFO file.
+std::vector<Requirement> requirementsIn(std::string_view metadata);
+
+struct RecordedFile {
+    std::string path;
+    std::optional<std::uint64_t> size;
+};
+
+/// The shared libraries and extension modules that a RECORD file lists.
+std::vector<RecordedFile> librariesInRecord(std::string_view record);
+
+} // namespace cudiag

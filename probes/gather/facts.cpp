@@ -1,0 +1,165 @@
+#include "probes/gather/facts.hpp"
+
+#include "probes/gather/targets.hpp"
+#include "probes/system/device_access.hpp"
+
+namespace cudiag {
+namespace {
+
+constexpr auto macDriverLibrary = "/usr/local/cuda/lib/libcuda.dylib";
+
+void report(const Request& request, const std::string& step) {
+    if (request.onProgress && !request.trial)
+        request.onProgress(step);
+}
+
+std::string devicesKeyOf(System& system, const Facts& facts, const std::string& library) {
+    const FileInfo file = system.stat(library).valueOr();
+    std::string key = cat(library, ' ', file.inode, ' ', file.modifiedNs, ' ', facts.host.build, '\n');
+    if (const auto& loaded = facts.kernel.loaded)
+        key += cat("module ", loaded->version.value_or(Version{}), '\n');
+    for (const auto& gpu : facts.hardware.gpus)
+        key += cat(gpu.busId, gpu.pciId, gpu.kernelDriver, int{gpu.hasFallenOffBus}, '\n');
+    for (const auto& node : facts.kernel.nodes)
+        key += cat(node.path, int{node.isPermitted}, '\n');
+    for (const auto* name : {"CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER"})
+        key += cat(facts.context.find(name) != nullptr ? "set " : "unset ", facts.context.value(name), '\n');
+    return fingerprint(key);
+}
+
+void askDriver(System& system, const Request& request, Facts& facts) {
+    const bool hasMacDriver = facts.mac.cuda && facts.host.version < Version{10, 14};
+    const std::string library = facts.defaultDriver ? facts.defaultDriver->path : hasMacDriver ? macDriverLibrary : "";
+    facts.devicesKey = devicesKeyOf(system, facts, library);
+    // The worker runs as the caller, so it says nothing of another user.
+    const bool isCaller = request.user.empty() || liveAccount("").value_or(Account{}).name == request.user;
+    if (!system.isLive() || library.empty() || !isCaller || !request.assumedDriver.empty())
+        return;
+    if (request.knownDevices && request.devicesKey == facts.devicesKey && !request.smoke) {
+        facts.devices = request.knownDevices;
+    } else if (!request.trial) {
+        report(request, "asking the driver");
+        facts.devices = probeDevices(system, {facts.context.environment(), library, request.smoke});
+        // The driver makes missing device nodes when it starts, and that is no reason to ask it again.
+        System afterwards = system.on(system.machine());
+        facts.kernel.nodes = gatherKernelDriver(afterwards, facts.host).nodes;
+        facts.devicesKey = devicesKeyOf(system, facts, library);
+    }
+    if (!facts.devices)
+        return;
+    addObservedGpus(facts.hardware, *facts.devices);
+    facts.isCutOffByCgroup =
+        facts.devices->outcome == DriverOutcome::InitFailed && isForbiddenByCgroup(system, "/dev/nvidiactl");
+}
+
+/// A library that answered as a driver does is no stub, whatever it looks like.
+void trustWorker(const Facts& facts, std::optional<DriverLibrary>& library) {
+    const auto outcome = facts.devices ? facts.devices->outcome : DriverOutcome::NotRun;
+    if (!library || !facts.defaultDriver || library->realPath != facts.defaultDriver->realPath)
+        return;
+    if (outcome == DriverOutcome::Stub)
+        library->kind = DriverLibraryKind::Stub;
+    else if (library->kind == DriverLibraryKind::Stub &&
+             (outcome == DriverOutcome::Works || outcome == DriverOutcome::Hung))
+        library->kind = DriverLibraryKind::System;
+}
+
+Status applyAssumptions(const Request& request, Facts& facts) {
+    const bool hadGpu = !facts.hardware.gpus.empty();
+    if (!request.assumedGpus.empty())
+        facts.hardware = {};
+    for (const auto& name : request.assumedGpus) {
+        auto model = gpuNamed(name);
+        if (!model)
+            return Error{Failure::Malformed, "--assume-gpu: " + model.error().message};
+        facts.hardware.gpus.push_back({.model = std::move(*model), .isAssumed = true});
+    }
+    facts.assumedDriver = Version::parse(request.assumedDriver);
+    const bool isVersion = facts.assumedDriver && facts.assumedDriver->text() == request.assumedDriver &&
+                           (facts.host.isMac() || facts.assumedDriver->majorNumber() >= 100);
+    if (!request.assumedDriver.empty() && !isVersion)
+        return Error{Failure::Malformed,
+                     cat("--assume-driver takes a driver's version, such as 550 or 550.54.15, not '",
+                         request.assumedDriver, "'")};
+    const bool hasDriver = facts.host.isMac() ? facts.mac.cuda.has_value() : hadGpu && !facts.installedDrivers.empty();
+    facts.isDriverAssumed = facts.assumedDriver || facts.host.isImage || (!request.assumedGpus.empty() && !hasDriver);
+    return Done{};
+}
+
+std::vector<TargetRequest> targetsOf(const Request& request, const Context& context) {
+    if (!request.targets.empty() || context.kind != ContextKind::Process)
+        return request.targets;
+    return {{context.interpreter.empty() ? context.program : context.interpreter}};
+}
+
+Status gatherTargets(Survey& survey, const Request& request, Facts& facts) {
+    for (const auto& wanted : targetsOf(request, facts.context)) {
+        report(request, "following " + wanted.path);
+        Target target = gatherTarget(survey, wanted);
+        if (target.error && !request.toleratesBadTargets)
+            return *target.error;
+        facts.targets.push_back(std::move(target));
+    }
+    if (facts.targets.empty() || request.findsEnvironments) {
+        report(request, "looking for Python environments");
+        for (auto& target : gatherEnvironments(survey, facts.targets))
+            facts.targets.push_back(std::move(target));
+    }
+    for (auto& target : facts.targets)
+        for (auto& load : target.loads)
+            trustWorker(facts, load.driver);
+    trustWorker(facts, facts.defaultDriver);
+    return Done{};
+}
+
+void gatherDriver(Survey& survey, const Request& request, Facts& facts) {
+    System& system = survey.system;
+    report(request, "reading the hardware and the driver");
+    facts.hardware = gatherHardware(system, facts.host);
+    facts.kernel = gatherKernelDriver(system, facts.host);
+    facts.mac = gatherMacDriver(system, facts.host);
+    if (!facts.host.isMac()) {
+        facts.defaultDriver = defaultDriverLibrary(system, survey.loader(), facts.context);
+        facts.installedDrivers = installedDriverLibraries(system, facts.host);
+    }
+    askDriver(system, request, facts);
+    facts.surroundings = gatherSurroundings(system, facts.host, facts.hardware, facts.context);
+}
+
+} // namespace
+
+Result<Facts> gatherFacts(System& system, const Request& request) {
+    auto host = gatherHost(system, request.user);
+    if (!host)
+        return host.error();
+    Survey survey(system, *host, request);
+    const auto& context = survey.context(survey.ownKind());
+    if (!context)
+        return context.error();
+    Facts facts{*host, *context};
+    gatherDriver(survey, request, facts);
+    if (const auto applied = applyAssumptions(request, facts); !applied)
+        return applied.error();
+
+    facts.toolkits = survey.toolkits = gatherToolkits(system, *host, *context);
+    const Toolkit* toolkit = facts.toolkits.active();
+    facts.compilers = gatherCompilers(system, *host, *context, toolkit != nullptr ? toolkit->nvcc : "");
+    if (const auto gathered = gatherTargets(survey, request, facts); !gathered)
+        return gathered.error();
+    if (request.build) {
+        report(request, "reading the build's tools");
+        auto build = gatherBuild(survey, request, facts.compilers, facts.targets);
+        if (!build)
+            return build.error();
+        facts.build = std::move(*build);
+    }
+    for (const auto& [kind, other] : survey.contextsSoFar()) {
+        if (other && kind != context->kind)
+            facts.otherContexts.push_back(*other);
+        if (other)
+            addSearchPaths(system, *other, facts.paths);
+    }
+    return facts;
+}
+
+} // namespace cudiag

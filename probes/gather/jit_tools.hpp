@@ -1,0 +1,10 @@
+#pragma once
+
+#include "probes/gather/survey.hpp"
+
+namespace cudiag {
+
+/// For a Python target whose loads are gathered.
+JitTools gatherJitTools(Survey& survey, const Target& target);
+
+} // namespace cudiag

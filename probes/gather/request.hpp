@@ -1,0 +1,51 @@
+#pragma once
+
+#include "probes/gather/devices.hpp"
+
+#include <functional>
+
+namespace cudiag {
+
+struct TargetRequest {
+    std::string path;                   ///< Absolute, relative to the context's folder, or a name on its PATH.
+    std::optional<ContextKind> context; ///< By default the request's.
+    Environment env;                    ///< On top of the request's.
+    Strings opens; ///< More libraries that it is known to open at run time, as a pasted error may show.
+};
+
+/// What a fix would change that an overlay of the files cannot hold.
+struct Trial {
+    std::map<std::string, Strings> addedRpaths;
+    std::map<std::string, std::optional<std::string>> variables; ///< None unsets.
+    Strings directTargets; ///< Those whose Python is started directly, with no shim or `#!` line before it.
+};
+
+/// One diagnosis.
+struct Request {
+    std::string user;
+    ContextRequest context;
+    std::vector<TargetRequest> targets;
+    bool findsEnvironments = false; ///< Judge the environments on the machine too. Always so without targets.
+    /// A named target that is gone or unreadable is a finding, as the daemon needs, and not a failed diagnosis.
+    bool toleratesBadTargets = false;
+
+    bool build = false;
+    std::string sourceFolder;
+
+    Strings assumedGpus;
+    std::string assumedDriver;
+    Strings ignoredCodes;
+
+    bool smoke = false;
+    /// What an earlier worker saw. It is used in place of a new one, so that a routine run does not wake the GPU,
+    /// as long as `devicesKey` is still the report's.
+    std::optional<DeviceReport> knownDevices;
+    std::string devicesKey;
+
+    std::function<void(const std::string& step)> onProgress;
+
+    /// Set while a fix is tried. Neither the worker nor nvcc runs then, since they would not see the fix.
+    std::optional<Trial> trial;
+};
+
+} // namespace cudiag

@@ -1,0 +1,31 @@
+#include "probes/gather/survey.hpp"
+
+#include "probes/gather/python_discovery.hpp"
+
+namespace cudiag {
+
+Survey::Survey(System& machine, const Host& machineHost, const Request& request)
+    : system(machine), host(machineHost), trial(request.trial.value_or(Trial{})), request_(request.context),
+      loader_(makeLoader(system, host.platform())) {}
+
+const Result<Context>& Survey::context(ContextKind kind) {
+    if (const auto known = contexts_.find(kind); known != contexts_.end())
+        return known->second;
+    const ContextRequest request = kind == request_.kind ? request_ : ContextRequest{kind, 0, request_.overrides};
+    auto gathered = gatherContext(system, host, request);
+    for (const auto& [name, value] : gathered&& kind == request_.kind ? trial.variables : Trial{}.variables) {
+        if (value)
+            gathered->variables[name].value = *value;
+        else
+            gathered->variables.erase(name);
+    }
+    return contexts_.emplace(kind, std::move(gathered)).first->second;
+}
+
+const Strings& Survey::interpreters() {
+    if (!interpreters_)
+        interpreters_ = findInterpreters(system, host, *context(ownKind()));
+    return *interpreters_;
+}
+
+} // namespace cudiag
