@@ -46,15 +46,15 @@ struct AddRpath {
     std::string folder;
 };
 struct RunLdconfig {};
-/// Start the target through another interpreter.
-struct UseInterpreter {
-    std::string path;
+/// Start the target's Python directly, with no shim or `#!` line before it.
+struct StartDirectly {
+    std::string target;
 };
 
 } // namespace edit
 
 using Edit = std::variant<edit::SetVariable, edit::MakeLink, edit::Remove, edit::AppendLine, edit::ReplaceLine,
-                          edit::MakeReadable, edit::AddRpath, edit::RunLdconfig, edit::UseInterpreter>;
+                          edit::MakeReadable, edit::AddRpath, edit::RunLdconfig, edit::StartDirectly>;
 
 struct Fix {
     std::string text;

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "probes/gather/facts.hpp"
+
+namespace cudiag {
+
+using Settings = std::vector<std::pair<std::string, std::string>>;
+
+/// The variables to build with on this machine: for TensorFlow, the answers to ./configure. Only with facts.build.
+Settings buildSettings(const Facts& facts);
+
+} // namespace cudiag

@@ -1,0 +1,90 @@
+#include "probes/checks/judge.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <set>
+#include <tuple>
+
+namespace cudiag {
+namespace {
+
+bool sharesConcern(const Finding& cause, const Finding& effect) {
+    // To ignore a missing GPU must not hide a missing library, which is still there when the GPU is.
+    return std::any_of(cause.concerns.begin(), cause.concerns.end(), [&](const std::string& concern) {
+        return has(effect.concerns, concern) && !(cause.isIgnored && concern == concern::cuda);
+    });
+}
+
+bool explains(const Finding& cause, const Finding& effect) {
+    const bool isInScope = cause.target.empty() || std::tie(cause.target, cause.context, cause.variant) ==
+                                                       std::tie(effect.target, effect.context, effect.variant);
+    return isInScope && sharesConcern(cause, effect) &&
+           (cause.severity >= effect.severity || checkNamed(cause.code)->risesToItsEffects);
+}
+
+/// For each finding, the index of its root cause, or its own.
+std::vector<std::size_t> rootsOf(const std::vector<Finding>& findings) {
+    std::vector<std::size_t> roots(findings.size());
+    std::iota(roots.begin(), roots.end(), std::size_t{0});
+    for (std::size_t effect = 0; effect < findings.size(); ++effect)
+        for (const auto& code : checkNamed(findings[effect].code)->causes)
+            for (std::size_t cause = 0; cause < findings.size() && roots[effect] == effect; ++cause)
+                if (findings[cause].code == code && explains(findings[cause], findings[effect]))
+                    roots[effect] = cause;
+    // The declared causes have no cycle, so each chain ends.
+    for (auto& root : roots)
+        while (roots[root] != root)
+            root = roots[root];
+    return roots;
+}
+
+std::vector<Finding> linkedAndSorted(std::vector<Finding> findings) {
+    const auto roots = rootsOf(findings);
+    for (std::size_t index = 0; index < findings.size(); ++index) {
+        Finding& root = findings[roots[index]];
+        if (roots[index] == index)
+            continue;
+        findings[index].causedBy = root.id();
+        if (!findings[index].isIgnored)
+            root.severity = std::max(root.severity, findings[index].severity);
+        findings[index].isIgnored |= root.isIgnored;
+    }
+    std::vector<std::size_t> order(findings.size());
+    std::iota(order.begin(), order.end(), std::size_t{0});
+    const auto rank = [&](std::size_t index) {
+        return std::tuple(findings[index].isIgnored, -static_cast<int>(findings[index].severity), roots[index],
+                          roots[index] != index, index);
+    };
+    std::sort(order.begin(), order.end(),
+              [&](std::size_t left, std::size_t right) { return rank(left) < rank(right); });
+    std::vector<Finding> sorted;
+    sorted.reserve(order.size());
+    for (const std::size_t index : order)
+        sorted.push_back(std::move(findings[index]));
+    return sorted;
+}
+
+} // namespace
+
+Judgement judge(const Facts& facts, const Strings& ignoredCodes) {
+    Judgement judgement;
+    std::set<std::string> ids;
+    for (const auto& check : allChecks()) {
+        Verdict verdict(check.code);
+        if (check.applies == (facts.host.isMac() ? Applies::OnLinux : Applies::OnMac))
+            verdict.skip(facts.host.isMac() ? "only for Linux" : "only for a Mac");
+        else
+            check.run(facts, verdict);
+        judgement.checks.push_back({check.code, verdict.status(), verdict.reason()});
+        for (Finding finding : verdict.findings()) {
+            finding.context = finding.context.empty() ? nameOf(facts.context.kind) : finding.context;
+            finding.isIgnored = has(ignoredCodes, finding.code);
+            if (ids.insert(finding.id()).second)
+                judgement.findings.push_back(std::move(finding));
+        }
+    }
+    judgement.findings = linkedAndSorted(std::move(judgement.findings));
+    return judgement;
+}
+
+} // namespace cudiag

@@ -1,0 +1,144 @@
+#include "probes/checks/stack.hpp"
+
+#include "probes/compat/drivers.hpp"
+
+#include <algorithm>
+
+namespace cudiag {
+namespace {
+
+bool isHeldByOther(const Gpu& gpu) {
+    return !gpu.kernelDriver.empty() && gpu.kernelDriver != "nvidia";
+}
+
+/// The GPUs that one entry of CUDA_VISIBLE_DEVICES may name. None where it is certainly invalid.
+std::vector<const Gpu*> gpusNamedBy(const std::string& entry, const std::vector<const Gpu*>& gpus, bool isInBusOrder) {
+    if (entry.starts_with("MIG-"))
+        return gpus;
+    std::vector<const Gpu*> named;
+    if (entry.starts_with("GPU-")) {
+        std::copy_if(gpus.begin(), gpus.end(), std::back_inserter(named),
+                     [&](const Gpu* gpu) { return gpu->uuid.empty() || lower(gpu->uuid).starts_with(lower(entry)); });
+        return named;
+    }
+    // The driver reads a number as strtoul does, and ignores what follows it.
+    const auto index = Version::parse(entry.starts_with('+') ? entry.substr(1) : entry);
+    if (!index || index->majorNumber() >= gpus.size())
+        return named;
+    return isInBusOrder ? std::vector{gpus[index->majorNumber()]} : gpus;
+}
+
+} // namespace
+
+const DriverLibrary* systemDriverLibrary(const Facts& facts) {
+    const auto isSystems = [](const DriverLibrary& library) {
+        return library.kind == DriverLibraryKind::System || library.kind == DriverLibraryKind::Wsl;
+    };
+    if (facts.defaultDriver && isSystems(*facts.defaultDriver) && facts.defaultDriver->variable.empty())
+        return &*facts.defaultDriver;
+    for (const auto& library : facts.installedDrivers)
+        if (isSystems(library))
+            return &library;
+    return facts.defaultDriver && isSystems(*facts.defaultDriver) ? &*facts.defaultDriver : nullptr;
+}
+
+Driver driverOf(const Facts& facts, const Load* load) {
+    Driver driver{facts.assumedDriver};
+    const DriverLibrary* library = systemDriverLibrary(facts);
+    if (!facts.isDriverAssumed && facts.mac.cuda)
+        driver.version = facts.mac.cuda->version;
+    // Where the library and the loaded module differ, the library is what holds after the reboot.
+    else if (!facts.isDriverAssumed && library != nullptr && !facts.host.isWsl)
+        driver.version = library->version;
+    if (!facts.isDriverAssumed && !driver.version && facts.kernel.loaded && !facts.host.isJetson)
+        driver.version = facts.kernel.loaded->version;
+
+    const auto& used = load != nullptr ? load->driver : facts.defaultDriver;
+    if (used && used->kind == DriverLibraryKind::Compat && driver.version && used->version > driver.version)
+        driver.version = used->version;
+    if (driver.version)
+        driver.cuda = facts.host.isMac() ? cudaOfMacDriver(*driver.version) : cudaOfDriver(*driver.version);
+
+    const bool isAsked = !used || !facts.defaultDriver || used->realPath == facts.defaultDriver->realPath;
+    if (!facts.isDriverAssumed && isAsked && driverWorks(facts)) {
+        driver.cuda = facts.devices->cudaVersion ? facts.devices->cudaVersion : driver.cuda;
+        driver.version = driver.version ? driver.version : facts.devices->driverVersion;
+    }
+    return driver;
+}
+
+bool driverWorks(const Facts& facts) {
+    return facts.devices && facts.devices->outcome == DriverOutcome::Works && !facts.devices->devices.empty();
+}
+
+std::string whyKernelIsOutOfScope(const Facts& facts) {
+    if (facts.isDriverAssumed)
+        return "a healthy driver is assumed";
+    if (facts.host.isWsl)
+        return "under WSL the driver is Windows's";
+    if (facts.host.isJetson)
+        return "a Jetson's driver is part of its system";
+    return facts.hardware.gpus.empty() ? "there is no NVIDIA GPU" : "";
+}
+
+std::vector<const Gpu*> usableGpus(const Facts& facts) {
+    const auto& gpus = facts.hardware.gpus;
+    const bool areAllHeld = std::all_of(gpus.begin(), gpus.end(), isHeldByOther);
+    std::vector<const Gpu*> usable;
+    for (const auto& gpu : gpus)
+        if (areAllHeld || !isHeldByOther(gpu))
+            usable.push_back(&gpu);
+    return usable;
+}
+
+std::vector<const Gpu*> visibleGpus(const Facts& facts, const Context& context) {
+    auto gpus = usableGpus(facts);
+    if (context.find("CUDA_VISIBLE_DEVICES") == nullptr || gpus.empty() || gpus[0]->isAssumed)
+        return gpus;
+    std::vector<const Gpu*> visible;
+    for (const auto& entry : split(context.value("CUDA_VISIBLE_DEVICES"), ",")) {
+        const auto named =
+            gpusNamedBy(std::string(trim(entry)), gpus, context.value("CUDA_DEVICE_ORDER") == "PCI_BUS_ID");
+        if (named.empty()) // The first invalid entry ends the list.
+            break;
+        for (const Gpu* gpu : named)
+            if (std::find(visible.begin(), visible.end(), gpu) == visible.end())
+                visible.push_back(gpu);
+    }
+    return visible;
+}
+
+bool hidesAllGpus(const Facts& facts, const Context& context) {
+    if (context.find("CUDA_VISIBLE_DEVICES") == nullptr)
+        return false;
+    if (!facts.hardware.gpus.empty() && !facts.hardware.gpus[0].isAssumed)
+        return visibleGpus(facts, context).empty();
+    // With no list of GPUs to hold it against, only a value that names none on any machine counts.
+    const Gpu any;
+    const std::string first(trim(before(context.value("CUDA_VISIBLE_DEVICES"), ",")));
+    return gpusNamedBy(first, std::vector<const Gpu*>(64, &any), true).empty();
+}
+
+BuildDemands demandsOf(const Facts& facts, const Target* target) {
+    BuildDemands demands{{}, driverOf(facts).cuda};
+    const auto visible = visibleGpus(facts, target != nullptr ? target->context : facts.context);
+    for (const Gpu* gpu : visible.empty() ? usableGpus(facts) : visible)
+        if (const auto capability = gpu->model.capability;
+            capability && std::count(demands.gpus.begin(), demands.gpus.end(), *capability) == 0)
+            demands.gpus.push_back(*capability);
+    if (target != nullptr && target->python)
+        demands.python = target->python->version;
+    return demands;
+}
+
+std::string describeGpus(const std::vector<const Gpu*>& gpus) {
+    Strings kinds;
+    for (const Gpu* gpu : gpus) {
+        const auto count =
+            std::count_if(gpus.begin(), gpus.end(), [&](const Gpu* other) { return other->text() == gpu->text(); });
+        addOnce(kinds, count > 1 ? cat(count, " x ", gpu->text()) : gpu->text());
+    }
+    return listInWords(kinds);
+}
+
+} // namespace cudiag
