@@ -3,6 +3,8 @@
 // Each command is defined in its own file, NAME_command.cpp.
 namespace cudiag {
 
+Command checkCommand();
+Command explainCommand();
 Command resolveCommand();
 Command devicesCommand();
 Command shellStepCommand();
@@ -16,16 +18,8 @@ Command serviceCommand();
 
 std::vector<Command> allCommands() {
     return {
-        resolveCommand(),
-        historyCommand(),
-        diffCommand(),
-        openCommand(),
-        devicesCommand(),
-        serviceCommand(),
-        shellStepCommand(),
-        completionCommand(),
-        manualCommand(),
-        workerCommand(),
+        checkCommand(),   resolveCommand(), explainCommand(),   historyCommand(),    diffCommand(),   openCommand(),
+        devicesCommand(), serviceCommand(), shellStepCommand(), completionCommand(), manualCommand(), workerCommand(),
     };
 }
 

@@ -1,5 +1,6 @@
 #include "daemon/cli/options.hpp"
 
+#include "daemon/cli/config.hpp"
 #include "probes/base/path.hpp"
 
 #include <array>
@@ -95,10 +96,15 @@ Result<ContextRequest> contextRequestFrom(const Arguments& arguments, ContextKin
 Options judgingOptions() {
     return {{"assume-gpu", "NAME|CC", "Judge as if this GPU were there: 'RTX 4090', 8.9, sm_89; repeatable", {}, true},
             {"assume-driver", "VERSION", "Judge as if a healthy driver of this version were there"},
-            {"ignore", "CODE", "Do not count findings with this code; repeatable", {}, true}};
+            {"ignore", "CODE", "Do not count findings with this code; repeatable", {}, true},
+            {"config", "FILE", "Read settings from FILE, and not from ~/.config/cudiag/config"}};
 }
 
-Result<Request> requestFrom(const Arguments& arguments, const Strings& targets, ContextKind usual) {
+Result<Request> requestFrom(const Arguments& given, const Strings& targets, ContextKind usual) {
+    const auto configured = withConfig(given);
+    if (!configured)
+        return configured.error();
+    const Arguments& arguments = *configured;
     auto context = contextRequestFrom(arguments, usual);
     if (!context)
         return context.error();

@@ -1,0 +1,79 @@
+#include "daemon/cli/config.hpp"
+#include "daemon/cli/options.hpp"
+#include "daemon/cli/progress.hpp"
+#include "daemon/cli/terminal.hpp"
+#include "daemon/render/formats.hpp"
+#include "daemon/render/redact.hpp"
+#include "probes/diagnose/diagnose.hpp"
+
+#include <nlohmann/json.hpp>
+
+namespace cudiag {
+namespace {
+
+bool fails(const Json& report, const std::string& threshold, const Strings& ignored) {
+    const std::string status = stringAt(report, "status");
+    if (status == "error" || (status == "warning" && threshold != "error"))
+        return true;
+    for (const auto& check : valueAt(report, "checks"))
+        if (threshold == "unknown" && stringAt(check, "status") == "unknown" && !has(ignored, stringAt(check, "code")))
+            return true;
+    return false;
+}
+
+/// With --build, the one operand that is a folder and no Python environment is the source tree.
+Result<Request> checkRequestFrom(const Arguments& arguments, System& system) {
+    Strings targets;
+    std::string source;
+    for (const auto& typed : arguments.operands) {
+        const std::string path = absolutePath(arguments, typed);
+        const bool isTarget = system.isFile(path) || system.exists(path + "/bin/python") ||
+                              (!contains(typed, "/") && !system.exists(path));
+        if (!arguments.given("build") || isTarget)
+            targets.push_back(typed);
+        else if (!std::exchange(source, path).empty())
+            return Error{Failure::Malformed, "--build takes one source folder, and got two"};
+    }
+    auto request = requestFrom(arguments, targets);
+    if (request) {
+        request->build = arguments.given("build");
+        request->sourceFolder = source;
+    }
+    return request;
+}
+
+Result<ExitStatus> check(const Arguments& typed) {
+    const auto arguments = withConfig(typed);
+    const auto choice = arguments ? machineChoiceFrom(*arguments) : arguments.error();
+    auto system = choice ? openSystem(*choice) : choice.error();
+    auto request = system ? checkRequestFrom(*arguments, *system) : system.error();
+    if (!request)
+        return request.error();
+    Progress progress;
+    request->onProgress = [&](const std::string& step) { progress.show(step); };
+    const auto report = diagnose(*system, *request);
+    progress.clear();
+    if (!report)
+        return report.error();
+    Json& json = *report->json;
+    const bool failed = fails(json, arguments->value("fail-on", "error"), request->ignoredCodes);
+    if (arguments->given("redact"))
+        json = redacted(json);
+    print(reportFormatNamed(arguments->value("format", "text"))->render(json, {wantsColour()}));
+    return failed ? ExitStatus::Failed : ExitStatus::Passed;
+}
+
+} // namespace
+
+Command checkCommand() {
+    const Options own{{"build", "", "Also check that CUDA code compiles, and the source folder if one is named"},
+                      {"fail-on", "LEVEL", "What sets exit status 1 (default error)", {"error", "warning", "unknown"}},
+                      {"redact", "", "Hide the home folder, the user's and host's names, and the GPUs' UUIDs"}};
+    return {"check",
+            "Diagnose this machine, or a program, library, script, notebook or Python environment",
+            {"TARGET", "What to diagnose; with none, the machine and the environments on it", 0, -1},
+            formatOption(reportFormatNames()) + own + contextOptions() + machineOptions() + judgingOptions(),
+            check};
+}
+
+} // namespace cudiag

@@ -1,0 +1,117 @@
+#include "probes/diagnose/diagnose.hpp"
+
+#include "probes/base/clock.hpp"
+#include "probes/base/embedded.hpp"
+#include "probes/checks/stack.hpp"
+#include "probes/compat/tables.hpp"
+#include "probes/diagnose/facts_json.hpp"
+#include "probes/diagnose/finding_json.hpp"
+#include "probes/diagnose/verify.hpp"
+
+#include <nlohmann/json.hpp>
+
+namespace cudiag {
+namespace {
+
+constexpr int schemaVersion = 1;
+
+std::string whatLooksFine(const Facts& facts) {
+    Strings users;
+    for (const auto& target : facts.targets)
+        for (const auto& load : target.loads)
+            if (load.usesCuda)
+                addOnce(users, nameOf(target, load));
+    const std::string who = users.empty()      ? "CUDA"
+                            : users.size() > 3 ? counted(users.size(), "framework")
+                                               : listInWords(users);
+    if (facts.hardware.gpus.empty())
+        return cat("Nothing is wrong with ", who, " that can be seen without a GPU");
+    return cat(who, " should work on your ", describeGpus(usableGpus(facts)), ", with ", driverOf(facts).text());
+}
+
+std::string summaryOf(const Facts& facts, const std::vector<Finding>& findings) {
+    std::size_t causes = 0;
+    std::size_t warnings = 0;
+    for (const auto& finding : findings) {
+        const bool counts = finding.causedBy.empty() && !finding.isIgnored;
+        causes += counts && finding.severity == Severity::Error ? 1 : 0;
+        warnings += counts && finding.severity == Severity::Warning ? 1 : 0;
+    }
+    if (causes == 0)
+        return cat(whatLooksFine(facts), warnings == 0 ? "." : cat(", but see ", counted(warnings, "warning"), '.'));
+    const Finding& first = findings[0];
+    std::string title(checkNamed(first.code)->title);
+    // A title that starts with a name, such as SIP or Triton, keeps its capital.
+    if (has({"The", "There", "This", "A", "An", "Another", "Only", "Two", "Packages", "Something"}, before(title, " ")))
+        title = lower(title.substr(0, 1)) + title.substr(1);
+    const std::string what = has(first.concerns, concern::build) ||
+                                     (facts.build && first.target.empty() && !has(first.concerns, concern::driver))
+                                 ? "The build will fail"
+                             : first.target.empty() ? "CUDA does not work here"
+                                                    : first.target + " will fail";
+    return cat(what, ": ", title, causes == 1 ? "." : cat(", and ", counted(causes - 1, "more fault"), '.'));
+}
+
+Json checksToJson(const std::vector<CheckResult>& checks) {
+    constexpr std::array statuses{"passed", "failed", "skipped", "unknown"};
+    Json list = Json::array();
+    for (const auto& check : checks)
+        list.push_back({{"code", check.code},
+                        {"status", statuses.at(static_cast<std::size_t>(check.status))},
+                        {"reason", check.reason}});
+    return list;
+}
+
+} // namespace
+
+Result<Report> diagnose(System& system, const Request& request) {
+    for (const auto& code : request.ignoredCodes)
+        if (const auto known = knownCode(code); !known)
+            return Error{Failure::Malformed, "cannot ignore it: " + known.error().message};
+    const auto facts = gatherFacts(system, request);
+    if (!facts)
+        return facts.error();
+    Judgement judgement = judge(*facts, request.ignoredCodes);
+    verifyFixes(system, request, *facts, judgement.findings);
+    const auto& findings = judgement.findings;
+
+    auto json = std::make_shared<Json>(Json{{"schema_version", schemaVersion},
+                                            {"tool_version", programVersion()},
+                                            {"tables_version", tablesVersion()},
+                                            {"created_at", timestamp()},
+                                            {"status", statusOf(findings, [](const Finding&) { return true; })},
+                                            {"summary", summaryOf(*facts, findings)},
+                                            {"findings", Json::array()}});
+    for (const auto& finding : findings)
+        (*json)["findings"].push_back(findingToJson(finding));
+    (*json)["checks"] = checksToJson(judgement.checks);
+    (*json)["stack"] = stackToJson(*facts, findings);
+    (*json)["facts"] = factsToJson(*facts, findings);
+    return Report{std::move(json), facts->devices, facts->devicesKey};
+}
+
+Status knownCode(const std::string& code) {
+    Strings codes;
+    for (const auto& check : allChecks())
+        codes.emplace_back(check.code);
+    if (has(codes, code))
+        return Done{};
+    const Strings near = nearest(code, codes);
+    return Error{Failure::Absent, cat("there is no code '", code, "'. ",
+                                      near.empty() ? "cudiag explain lists them all"
+                                                   : cat("Did you mean ", listInWords(near, "or"), '?'))};
+}
+
+Json describeChecks() {
+    Json checks = Json::array();
+    for (const auto& check : allChecks())
+        checks.push_back({{"code", check.code},
+                          {"title", check.title},
+                          {"meaning", check.meaning},
+                          {"detection", check.detection},
+                          {"remedy", check.remedy},
+                          {"caused_by", check.causes}});
+    return {{"checks", std::move(checks)}};
+}
+
+} // namespace cudiag

@@ -1,0 +1,222 @@
+#include "probes/base/path.hpp"
+#include "probes/checks/stack.hpp"
+#include "probes/compat/coverage.hpp"
+#include "probes/compat/libraries.hpp"
+#include "probes/diagnose/facts_json.hpp"
+#include "probes/diagnose/finding_json.hpp"
+
+#include <nlohmann/json.hpp>
+
+namespace cudiag {
+namespace {
+
+/// The layer at which a root cause is marked.
+std::string_view layerOf(const Finding& finding) {
+    static const std::vector<std::pair<std::string_view, Strings>> layers{
+        {"system", {"macos-unsupported"}},
+        {"gpu",
+         {"no-nvidia-gpu", "gpu-not-allocated", "gpu-needs-reset", "gpus-hidden", "gpu-unavailable",
+          "container-without-gpu"}},
+        {"kernel-driver",
+         {"web-driver-*", "kernel-module-*", "next-boot-*", "gpu-bound-*", "device-*", "fabric-*",
+          "driver-gpu-unsupported", "driver-reboot-needed", "driver-packages-mismatch"}},
+        {"libcuda", {"driver-*", "cuda-driver-*", "wsl-*", "smoke-*"}},
+        {"compiler", {"host-compiler-*"}},
+        {"toolkit", {"toolkit-*", "trial-*"}}};
+    for (const auto& [layer, patterns] : layers)
+        for (const auto& pattern : patterns)
+            if (matchesPattern(pattern, finding.code))
+                return layer;
+    return finding.target.empty() ? "" : "framework";
+}
+
+class Stack {
+public:
+    Stack(const Facts& facts, const std::vector<Finding>& findings) : facts_(facts), findings_(findings) {}
+
+    Json build() {
+        addSystem();
+        addGpus();
+        facts_.host.isMac() ? addMacDrivers() : addLinuxDriver();
+        addToolkits();
+        for (const auto& target : facts_.targets)
+            addTarget(target);
+        return std::move(rows_);
+    }
+
+private:
+    /// `unbroken` is the status where no finding points at the layer.
+    void add(std::string_view layer, const std::string& label, const std::string& value, const std::string& detail,
+             std::string_view unbroken = "ok") {
+        const auto status = statusOf(
+            findings_, [&](const Finding& finding) { return finding.causedBy.empty() && layerOf(finding) == layer; });
+        addRow(layer, label, value, detail, status == "ok" ? unbroken : status, "");
+    }
+
+    void addRow(std::string_view layer, const std::string& label, const std::string& value, const std::string& detail,
+                std::string_view status, const std::string& target) {
+        rows_.push_back({{"layer", layer},
+                         {"label", label},
+                         {"value", value},
+                         {"detail", textOrNull(detail)},
+                         {"status", status},
+                         {"target", textOrNull(target)}});
+    }
+
+    void addSystem() {
+        const Host& host = facts_.host;
+        Strings details{host.architecture, host.isMac() ? host.build : host.kernel};
+        if (host.sip != Sip::Unknown)
+            details.emplace_back(host.sip == Sip::Custom ? "SIP partly on" : host.sipRestricts ? "SIP on" : "SIP off");
+        details.emplace_back(host.isImage                        ? "an image"
+                             : host.container != Container::None ? "in a container"
+                             : host.isWsl                        ? "WSL"
+                                                                 : "");
+        std::erase(details, "");
+        add("system", "System", host.name, join(details, ", "));
+    }
+
+    void addGpus() {
+        std::vector<const Gpu*> all;
+        Strings details;
+        for (const auto& gpu : facts_.hardware.gpus) {
+            all.push_back(&gpu);
+            if (gpu.isAssumed || gpu.isExternal)
+                addOnce(details, gpu.isAssumed ? "assumed" : "external");
+        }
+        const bool isKnown = facts_.hardware.doubt.empty();
+        add("gpu", "GPU",
+            !all.empty() ? describeGpus(all)
+            : isKnown    ? "none"
+                         : "not known",
+            join(details, ", "),
+            !all.empty() ? "ok"
+            : isKnown    ? "absent"
+                         : "unknown");
+    }
+
+    void addDriverLibrary(const std::string& label, bool isThere, const std::string& place) {
+        const Driver driver = driverOf(facts_);
+        const std::string value = driver.version && (isThere || facts_.isDriverAssumed) ? driver.version->text()
+                                  : facts_.isDriverAssumed                              ? "not known"
+                                  : isThere                                             ? "present"
+                                                                                        : "none";
+        Strings details{driver.cuda ? cat("up to CUDA ", *driver.cuda) : "",
+                        facts_.isDriverAssumed ? "assumed" : place};
+        std::erase(details, "");
+        add("libcuda", label, value, join(details, ", "),
+            value == "none"        ? "absent"
+            : value == "not known" ? "unknown"
+                                   : "ok");
+    }
+
+    void addMacDrivers() {
+        const auto& web = facts_.mac.web;
+        add("kernel-driver", "GPU driver", web ? web->version : "Apple's",
+            web ? "NVIDIA's web driver, for build " + web->requiredBuild : facts_.mac.appleGpuDriver);
+        addDriverLibrary("CUDA driver", facts_.mac.cuda.has_value(), "");
+    }
+
+    void addLinuxDriver() {
+        const auto& module = facts_.kernel.loaded;
+        if (!facts_.isDriverAssumed && !facts_.host.isWsl && !facts_.host.isJetson)
+            add("kernel-driver", "Kernel module",
+                !module           ? "not loaded"
+                : module->version ? module->version->text()
+                                  : "loaded",
+                module && module->isOpen ? (*module->isOpen ? "open" : "proprietary") : "", module ? "ok" : "absent");
+        const DriverLibrary* library = facts_.defaultDriver ? &*facts_.defaultDriver : systemDriverLibrary(facts_);
+        if (library != nullptr && library->kind == DriverLibraryKind::Stub)
+            add("libcuda", "Driver", "a stub", library->path);
+        else if (library != nullptr && library->kind == DriverLibraryKind::Compat && library->version)
+            add("libcuda", "Driver", library->version->text(), library->path);
+        else
+            addDriverLibrary("Driver", library != nullptr, library != nullptr ? library->path : "");
+    }
+
+    void addToolkits() {
+        const Toolkits& toolkits = facts_.toolkits;
+        for (const auto& toolkit : toolkits.installed) {
+            std::string value = toolkit.version.text();
+            if (const auto& cudnn = toolkit.cudnn ? toolkit.cudnn : toolkits.cudnn)
+                value += cat(", cuDNN ", cudnn->version);
+            if (const auto& nccl = toolkit.nccl ? toolkit.nccl : toolkits.nccl)
+                value += cat(", NCCL ", nccl->version);
+            if (&toolkit == toolkits.active())
+                add("toolkit", "Toolkit", value,
+                    toolkit.path + (toolkits.installed.size() > 1 ? ", used for builds" : ""));
+            else
+                addRow("toolkit", "Toolkit", value, toolkit.path, "ok", "");
+        }
+        if (const auto& compiler = facts_.compilers.chosen; compiler && !toolkits.installed.empty())
+            add("compiler", "Compiler", compiler->text(),
+                facts_.host.isMac() ? compiler->developerFolder : compiler->path);
+    }
+
+    std::string_view statusAbout(const Target& target, const std::function<bool(const Finding&)>& matters) const {
+        return statusOf(findings_, [&](const Finding& finding) {
+            return finding.target == target.path && layerOf(finding) == "framework" && matters(finding);
+        });
+    }
+
+    void addLibraries(const Target& target, const Load& load) {
+        for (const auto& library : load.trace.libraries) {
+            const std::string role = roleOf(library.name);
+            const std::string name = leafOf(library.name);
+            const auto status = statusAbout(target, [&](const Finding& finding) { return finding.subject == name; });
+            if (!(isHeadlineRole(role) && role != "driver" && library.need != Need::Optional) &&
+                (status == "ok" || role == "driver"))
+                continue;
+            std::string value = library.failed() ? name + " does not load" : name;
+            std::string detail = library.failed() ? "" : normalPath(library.path);
+            for (const auto& loaded : load.cudaLibraries) {
+                if (loaded.library.name != library.name)
+                    continue;
+                value = loaded.version ? loaded.version->text() : value;
+                detail = loaded.package.empty() ? detail : "from " + loaded.package;
+            }
+            addRow(role == "runtime" ? "runtime" : "libraries",
+                   role == "runtime" ? "Runtime"
+                   : role.empty()    ? "Library"
+                                     : role,
+                   value, detail, library.failed() && status == "ok" ? "error" : status, target.path);
+        }
+    }
+
+    void addTarget(const Target& target) {
+        if (const auto& python = target.python)
+            addRow("python", "Python", python->version.value_or(Version{}).text(),
+                   cat(nameOf(python->kind), ", ", python->interpreter), "ok", target.path);
+        for (const auto& load : target.loads) {
+            const auto status = statusAbout(target, [&](const Finding& finding) {
+                return target.loads.size() == 1 || has(finding.concerns, concernOf(*load.framework));
+            });
+            const std::string built = !load.usesCuda ? "without CUDA"
+                                      : load.cuda    ? cat("CUDA ", load.cuda->first(2))
+                                                     : "CUDA";
+            if (load.framework)
+                addRow("framework", load.framework->title(), load.framework->versionText,
+                       cat(built, ", ", load.framework->folder()), status, target.path);
+            else if (target.python)
+                addRow("framework", "Framework", "none", "no CUDA framework is installed for this interpreter",
+                       "absent", target.path);
+            else
+                addRow("framework", target.kind == TargetKind::Library ? "Library" : "Program", leafOf(target.path),
+                       load.code.empty() ? built : cat(built, ", ", join(targetNames(load.code[0].code, 0.5), " ")),
+                       status, target.path);
+            addLibraries(target, load);
+        }
+    }
+
+    const Facts& facts_;
+    const std::vector<Finding>& findings_;
+    Json rows_ = Json::array();
+};
+
+} // namespace
+
+Json stackToJson(const Facts& facts, const std::vector<Finding>& findings) {
+    return Stack(facts, findings).build();
+}
+
+} // namespace cudiag
