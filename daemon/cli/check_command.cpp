@@ -1,6 +1,7 @@
 #include "daemon/cli/config.hpp"
 #include "daemon/cli/options.hpp"
 #include "daemon/cli/progress.hpp"
+#include "daemon/cli/state_option.hpp"
 #include "daemon/cli/terminal.hpp"
 #include "daemon/render/formats.hpp"
 #include "daemon/render/redact.hpp"
@@ -56,10 +57,13 @@ Result<ExitStatus> check(const Arguments& typed) {
     if (!report)
         return report.error();
     Json& json = *report->json;
+    const auto saved = consultHistory(*arguments, json);
     const bool failed = fails(json, arguments->value("fail-on", "error"), request->ignoredCodes);
     if (arguments->given("redact"))
         json = redacted(json);
     print(reportFormatNamed(arguments->value("format", "text"))->render(json, {wantsColour()}));
+    if (!saved)
+        return saved.error();
     return failed ? ExitStatus::Failed : ExitStatus::Passed;
 }
 
@@ -68,11 +72,13 @@ Result<ExitStatus> check(const Arguments& typed) {
 Command checkCommand() {
     const Options own{{"build", "", "Also check that CUDA code compiles, and the source folder if one is named"},
                       {"fail-on", "LEVEL", "What sets exit status 1 (default error)", {"error", "warning", "unknown"}},
+                      {"save", "", "Keep this run in the history, for history and diff"},
                       {"redact", "", "Hide the home folder, the user's and host's names, and the GPUs' UUIDs"}};
     return {"check",
             "Diagnose this machine, or a program, library, script, notebook or Python environment",
             {"TARGET", "What to diagnose; with none, the machine and the environments on it", 0, -1},
-            formatOption(reportFormatNames()) + own + contextOptions() + machineOptions() + judgingOptions(),
+            formatOption(reportFormatNames()) + own + contextOptions() + machineOptions() + judgingOptions() +
+                stateOption(),
             check};
 }
 

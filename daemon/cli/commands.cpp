@@ -13,13 +13,15 @@ Command manualCommand();
 Command workerCommand();
 Command historyCommand();
 Command diffCommand();
+Command serveCommand();
 Command openCommand();
 Command serviceCommand();
 
 std::vector<Command> allCommands() {
     return {
-        checkCommand(),   resolveCommand(), explainCommand(),   historyCommand(),    diffCommand(),   openCommand(),
-        devicesCommand(), serviceCommand(), shellStepCommand(), completionCommand(), manualCommand(), workerCommand(),
+        checkCommand(),      resolveCommand(), explainCommand(), historyCommand(), diffCommand(),
+        serveCommand(),      openCommand(),    devicesCommand(), serviceCommand(), shellStepCommand(),
+        completionCommand(), manualCommand(),  workerCommand(),
     };
 }
 

@@ -1,3 +1,4 @@
+#include "daemon/cli/config.hpp"
 #include "daemon/cli/options.hpp"
 #include "daemon/cli/state_option.hpp"
 #include "daemon/cli/terminal.hpp"
@@ -87,9 +88,10 @@ Status serveUntilStopped(MonitorSettings settings, const std::string& token, Por
     return outcome;
 }
 
-Status serve(const Arguments& arguments) {
-    const auto port = portFrom(arguments);
-    auto settings = port ? settingsFrom(arguments) : port.error();
+Status serve(const Arguments& typed) {
+    const auto arguments = withConfig(typed);
+    const auto port = arguments ? portFrom(*arguments) : arguments.error();
+    auto settings = port ? settingsFrom(*arguments) : port.error();
     if (!settings)
         return settings.error();
     const std::string folder = settings->stateFolder;

@@ -58,6 +58,11 @@ Reply getMetrics(Monitor& monitor, const HttpRequest& /*request*/) {
     return textResponse(prometheusMediaType, metricsOf(monitor.health()));
 }
 
+Reply getChecks(Monitor& /*monitor*/, const HttpRequest& /*request*/) {
+    static const HttpResponse checks = jsonResponse(describeChecks());
+    return checks;
+}
+
 Reply getSchema(Monitor& /*monitor*/, const HttpRequest& /*request*/) {
     return embedded("schema/openapi.json");
 }

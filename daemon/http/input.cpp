@@ -1,6 +1,7 @@
 #include "daemon/http/input.hpp"
 
 #include "daemon/render/formats.hpp"
+#include "daemon/render/redact.hpp"
 #include "probes/base/path.hpp"
 
 #include <nlohmann/json.hpp>
@@ -155,6 +156,8 @@ bool ReportView::isPlainJson() const {
 }
 
 HttpResponse ReportView::show(Json report) const {
+    if (isRedacted)
+        report = redacted(report);
     return format->name == "json" ? jsonResponse(report) : textResponse(format->mediaType, format->render(report, {}));
 }
 

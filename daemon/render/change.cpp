@@ -57,22 +57,21 @@ std::string Side::placeOf(const std::string& library) const {
     return shortened(folder);
 }
 
-Change libraryMove(const std::string& name, const Side& from, const std::string& oldPath, const Side& to,
-                   const std::string& newPath) {
-    Change change{.kind = "library", .subject = name, .clues = {name}};
-    std::string oldPlace = from.placeOf(oldPath);
-    std::string newPlace = to.placeOf(newPath);
-    if (!oldPath.empty())
-        change.before = from.shortened(normalPath(oldPath));
-    if (!newPath.empty())
-        change.after = to.shortened(normalPath(newPath));
+Change libraryMove(const std::string& name, const Location& old, const Location& now) {
+    const auto shown = [isRelinked = old.path == now.path](const Location& found) {
+        const std::string& path = isRelinked ? found.realPath : found.path;
+        return path.empty() ? std::nullopt : std::optional(found.side->shortened(normalPath(path)));
+    };
+    Change change{.kind = "library", .subject = name, .before = shown(old), .after = shown(now), .clues = {name}};
+    std::string oldPlace = old.side->placeOf(old.realPath);
+    std::string newPlace = now.side->placeOf(now.realPath);
     if (change.before && change.after && oldPlace == newPlace) {
         oldPlace = *change.before;
         newPlace = *change.after;
     }
-    if (newPath.empty())
+    if (!change.after)
         change.move = cat(name, " is no longer found; it came from ", oldPlace);
-    else if (oldPath.empty())
+    else if (!change.before)
         change.move = cat(name, " is now found, in ", newPlace);
     else
         change.move = cat(name, " comes from ", newPlace, " and not from ", oldPlace);

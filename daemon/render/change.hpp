@@ -45,9 +45,15 @@ const Json& named(const Json& list, const std::string& name);
 /// Whether the text has that word or path, and not only as part of a longer one.
 bool mentions(std::string_view text, std::string_view clue);
 
-/// The change of a library that is found elsewhere. An empty path means that it is not found.
-Change libraryMove(const std::string& name, const Side& from, const std::string& oldPath, const Side& to,
-                   const std::string& newPath);
+/// Where one side finds a library. The paths are empty where it does not.
+struct Location {
+    const Side* side;
+    std::string path;
+    std::string realPath;
+};
+
+/// The change of a library that is found elsewhere, or through a link that leads elsewhere.
+Change libraryMove(const std::string& name, const Location& old, const Location& now);
 
 /// The system, kernel, driver, GPUs, toolkits and compilers.
 Changes machineChanges(const Side& from, const Side& to);

@@ -147,7 +147,7 @@ Changes machineChanges(const Side& from, const Side& to) {
     const std::string oldLibrary = stringAt(from.fact("driver"), "library");
     const std::string newLibrary = stringAt(to.fact("driver"), "library");
     if (from.placeOf(oldLibrary) != to.placeOf(newLibrary)) {
-        Change move = libraryMove("libcuda", from, oldLibrary, to, newLibrary);
+        Change move = libraryMove("libcuda", {&from, oldLibrary, oldLibrary}, {&to, newLibrary, newLibrary});
         move.codeStems = {"driver-stub-", "driver-compat-", "driver-missing", "wsl-"};
         add(std::move(move));
     }

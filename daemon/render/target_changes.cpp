@@ -63,12 +63,9 @@ std::string libraryVersion(const Target& target, const std::string& name) {
     return "";
 }
 
-std::string openedPath(const Json& library) {
-    return stringAt(library, "path");
-}
-
-std::string realPath(const Json& library) {
-    return stringAt(library, library.contains("real_path") ? "real_path" : "path");
+Location locationOf(const Target& target, const Json& library) {
+    return {target.side, stringAt(library, "path"),
+            stringAt(library, library.contains("real_path") ? "real_path" : "path")};
 }
 
 /// Findings call a framework by its title.
@@ -101,13 +98,12 @@ std::optional<Change> libraryChange(const Target& old, const Json& was, const Ta
             return std::nullopt;
         return Change{"library", name, "", {}, {}, cat(name, " is now needed, and is not found"), {name}};
     }
-    // The real path tells of a link that leads elsewhere now.
-    for (const auto pathOf : {openedPath, realPath}) {
-        if (old.comparable(pathOf(was)) != now.comparable(pathOf(is))) {
-            Change move = libraryMove(name, *old.side, pathOf(was), *now.side, pathOf(is));
-            move.context = stringAt(*now.json, "context");
-            return move;
-        }
+    const Location from = locationOf(old, was);
+    const Location to = locationOf(now, is);
+    if (old.comparable(from.realPath) != now.comparable(to.realPath)) {
+        Change move = libraryMove(name, from, to);
+        move.context = stringAt(*now.json, "context");
+        return move;
     }
     const std::string oldVersion = libraryVersion(old, name);
     const std::string version = libraryVersion(now, name);

@@ -17,8 +17,8 @@ Json devicesIn(const Json& report) {
     if (const Json& devices = valueAt(facts, "devices"); !devices.is_null())
         return devices;
     return {{"devices", Json::array()},
-            {"reason", "The driver was not asked. That takes a live machine (no --root) with an NVIDIA GPU and a "
-                       "driver, neither of them assumed."}};
+            {"reason", "The driver was not asked: no libcuda was found, or the daemon runs with --root, --user or "
+                       "--assume-driver."}};
 }
 
 SharedSnapshot snapshotOf(const Json& report, std::optional<RunId> id) {

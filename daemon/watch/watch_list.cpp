@@ -68,8 +68,7 @@ WatchList::WatchList(std::shared_ptr<Machine> machine, std::vector<AskedPath> as
         }
         const bool isLiveView = (isUnder(item.path, "/proc") || isUnder(item.path, "/sys")) &&
                                 (machine_->isLive() || (item.info && item.info->device != rootDevice));
-        Entry& entry =
-            entries_.emplace_back(Entry{std::move(item.path), item.info, isLiveView, item.wasListed, closeLooks});
+        Entry& entry = entries_.emplace_back(Entry{std::move(item.path), item.info, isLiveView, item.wasListed});
         entry.content = contentOf(entry);
         // That listing stands for the one that the diagnosis saw only if the folder has not changed since.
         if (entry.wasListed && !isLiveView && infoAt(*machine_, entry.path) != entry.info)

@@ -28,8 +28,8 @@ private:
         std::optional<FileInfo> info;
         bool isLiveView = false; ///< Under /proc or /sys, where times and sizes mean nothing.
         bool wasListed = false;
-        int closeLooksLeft = 0;
-        std::string content; ///< A fingerprint, where times do not tell.
+        int closeLooksLeft = 1; ///< Polls that look inside it even if its times are as they were.
+        std::string content;    ///< A fingerprint, where times do not tell.
         std::vector<Miss> misses;
     };
 

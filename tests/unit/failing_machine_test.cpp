@@ -1,0 +1,108 @@
+#include "probes/diagnose/diagnose.hpp"
+#include "probes/system/overlay.hpp"
+#include "tests/unit/daemon_support.hpp"
+
+#include <cerrno>
+
+using namespace cudiag;
+using namespace cudiag::testing;
+
+namespace {
+
+/// Fails one call with an I/O error: the Nth, counting each read of a file too.
+class FailingMachine final : public Machine {
+public:
+    FailingMachine(std::shared_ptr<Machine> beneath, int failingCall)
+        : beneath_(std::move(beneath)), callsLeft_(failingCall) {}
+
+    bool hasFailed() const { return callsLeft_ <= 0; }
+    const std::string& failedPath() const { return failedPath_; }
+
+    bool isLive() const override { return false; }
+    Result<FileInfo> lstat(const std::string& path) override { return fails(path) ? error() : beneath_->lstat(path); }
+    Result<std::string> readLink(const std::string& path) override {
+        return fails(path) ? error() : beneath_->readLink(path);
+    }
+    Result<Strings> list(const std::string& path) override { return fails(path) ? error() : beneath_->list(path); }
+    Result<CommandOutput> run(const CommandLine& command) override { return beneath_->run(command); }
+    Result<std::shared_ptr<File>> open(const std::string& path) override {
+        auto file = fails(path) ? error() : beneath_->open(path);
+        if (file)
+            *file = std::make_shared<FailingFile>(*this, *file, path);
+        return file;
+    }
+
+private:
+    struct FailingFile final : File {
+        FailingFile(FailingMachine& owner, std::shared_ptr<File> inner, std::string name)
+            : machine(&owner), file(std::move(inner)), path(std::move(name)) {}
+        Result<std::size_t> readAt(std::uint64_t offset, std::span<char> buffer) override {
+            return machine->fails(path) ? machine->error() : file->readAt(offset, buffer);
+        }
+
+        FailingMachine* machine;
+        std::shared_ptr<File> file;
+        std::string path;
+    };
+
+    bool fails(const std::string& path) {
+        if (--callsLeft_ == 0)
+            failedPath_ = path;
+        return callsLeft_ == 0;
+    }
+    Error error() const { return systemError(EIO, failedPath_); }
+
+    std::shared_ptr<Machine> beneath_;
+    int callsLeft_;
+    std::string failedPath_;
+};
+
+/// A GPU with its driver, a toolkit and a PyTorch environment. A small program of this machine plays each binary.
+std::shared_ptr<Overlay> smallMachine() {
+    auto tree = std::make_shared<Overlay>();
+    const std::string binary = *readOwnFile("/usr/bin/true");
+    const std::string packages = "/home/a/venv/lib/python3.11/site-packages";
+    tree->putFile("/etc/os-release", "ID=debian\nVERSION_ID=12\n");
+    tree->putFile("/etc/passwd", "a:x:1000:1000::/home/a:/bin/bash\n");
+    tree->putFile("/home/a/.profile", "export LD_LIBRARY_PATH=/usr/local/cuda/lib64\n");
+    tree->putFile("/proc/sys/kernel/osrelease", "6.1.0\n");
+    tree->putFile("/sys/module/nvidia/version", "550.90.07\n");
+    tree->putFile("/sys/bus/pci/devices/0000:01:00.0/vendor", "0x10de\n");
+    tree->putFile("/sys/bus/pci/devices/0000:01:00.0/device", "0x2684\n");
+    tree->putFile("/sys/bus/pci/devices/0000:01:00.0/class", "0x030000\n");
+    tree->putFile("/usr/lib/libcuda.so.550.90.07", binary);
+    tree->putLink("/usr/lib/libcuda.so.1", "libcuda.so.550.90.07");
+    tree->putFile("/usr/local/cuda-12.4/version.json", R"({"cuda": {"version": "12.4.1"}})");
+    tree->putFile("/usr/local/cuda-12.4/bin/nvcc", binary, 0755);
+    tree->putLink("/usr/local/cuda", "cuda-12.4");
+    tree->putFile("/usr/bin/python3.11", binary, 0755);
+    tree->putLink("/home/a/venv/bin/python", "/usr/bin/python3.11");
+    tree->putFile("/home/a/venv/pyvenv.cfg", "home = /usr/bin\nversion = 3.11.2\n");
+    tree->putFile(packages + "/torch-2.5.1.dist-info/METADATA", "Name: torch\nVersion: 2.5.1\n");
+    tree->putFile(packages + "/torch/__init__.py", "");
+    tree->putFile(packages + "/torch/version.py", "__version__ = '2.5.1'\ncuda = '12.4'\n");
+    tree->putFile(packages + "/torch/lib/libtorch_cuda.so", binary);
+    return tree;
+}
+
+} // namespace
+
+TEST_CASE("whichever call to the machine fails, the diagnosis ends in a report or in a message") {
+    const auto tree = smallMachine();
+    const Request request{.context = {ContextKind::Shell}, .targets = {{"/home/a/venv"}}, .toleratesBadTargets = true};
+    int call = 1;
+    for (;; ++call) {
+        const auto machine = std::make_shared<FailingMachine>(tree, call);
+        System system(machine);
+        const auto report = diagnose(system, request);
+        CAPTURE(call);
+        CAPTURE(machine->failedPath());
+        if (report)
+            CHECK(has({"ok", "warning", "error"}, stringAt(*report->json, "status")));
+        else
+            CHECK_FALSE(report.error().message.empty());
+        if (!machine->hasFailed())
+            break;
+    }
+    CHECK(call > 100);
+}
