@@ -39,6 +39,7 @@ interface StackRow {
   detail: Maybe<string>;
   status: Tone;
   target: Maybe<string>;
+  context?: string;
 }
 
 interface Library {

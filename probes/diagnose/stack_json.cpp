@@ -39,8 +39,12 @@ public:
         addGpus();
         facts_.host.isMac() ? addMacDrivers() : addLinuxDriver();
         addToolkits();
-        for (const auto& target : facts_.targets)
+        for (const auto& target : facts_.targets) {
+            const std::size_t first = rows_.size();
             addTarget(target);
+            for (std::size_t index = first; index < rows_.size(); ++index)
+                rows_[index]["context"] = nameOf(target.context.kind);
+        }
         return std::move(rows_);
     }
 
@@ -155,7 +159,8 @@ private:
 
     std::string_view statusAbout(const Target& target, const std::function<bool(const Finding&)>& matters) const {
         return statusOf(findings_, [&](const Finding& finding) {
-            return finding.target == target.path && layerOf(finding) == "framework" && matters(finding);
+            return finding.target == target.path && finding.context == nameOf(target.context.kind) &&
+                   layerOf(finding) == "framework" && matters(finding);
         });
     }
 

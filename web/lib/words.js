@@ -101,6 +101,16 @@ export function groupsOf(items, keyOf) {
 }
 
 /**
+ * The first item of each key.
+ * @template T
+ * @param {T[]} items
+ * @param {(item: T) => string} keyOf
+ */
+export function distinctBy(items, keyOf) {
+  return groupsOf(items, keyOf).map((group) => group[0]);
+}
+
+/**
  * Number by number, so that 2.10 follows 2.9.
  * @param {string} left
  * @param {string} right

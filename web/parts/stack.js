@@ -1,7 +1,7 @@
 import { h } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
 import { addressOf } from "../lib/route.js";
-import { groupsOf } from "../lib/words.js";
+import { distinctBy } from "../lib/words.js";
 import { mark, path } from "./common.js";
 
 /** From the hardware up. Each rests on the one before. */
@@ -14,6 +14,9 @@ const chain = [
   ["framework", "Framework"],
 ];
 
+/** Labels that say what kind of thing it is, and are no part of its name. */
+const plainLabels = ["Framework", "Program", "Library"];
+
 /** @type {Tone[]} */
 const worstFirst = ["error", "warning", "unknown", "ok", "absent"];
 
@@ -22,31 +25,39 @@ function worstOf(rows) {
   return worstFirst.find((tone) => rows.some((row) => row.status === tone)) || "absent";
 }
 
-/** @param {string} detail */
-function detailOf(detail) {
-  return h("p", "quiet small", detail.startsWith("/") ? path(detail) : detail);
+/** @param {StackRow} row */
+function isFaulty({ status }) {
+  return status === "error" || status === "warning";
 }
 
 /**
- * @param {StackRow[]} rows Alike but for their details, as eight GPUs of one model are.
- * @param {string} title
+ * Paths would crowd the picture, so they stay in the tooltip, unless a path is all that says what is wrong.
+ * @param {StackRow} row
+ */
+function detailOf(row) {
+  const detail = row.detail || "";
+  const words = detail.replace(/(^|, )\/.*/, "");
+  return h("p", "quiet small", words || (isFaulty(row) && path(detail)));
+}
+
+/**
+ * @param {StackRow} row
  * @param {boolean} isAmongOthers
  */
-function reading(rows, title, isAmongOthers) {
-  const { label, value, detail, status } = rows[0];
-  const isNamed = !title.toLowerCase().includes(label.toLowerCase().replace(/ \d+$|^cuda /, ""));
+function reading(row, isAmongOthers) {
+  const isNamed = ["libraries", "framework"].includes(row.layer) && !plainLabels.includes(row.label);
+  const value = row.value || "none";
   return h(
     "div",
-    "reading",
+    { class: `reading tone-${row.status}`, title: row.detail },
     h(
       "p",
       "reading-value",
-      isAmongOthers && (status === "error" || status === "warning") && mark(status),
-      rows.length > 1 && `${rows.length} × `,
-      isNamed && `${label} `,
-      value || (status === "unknown" ? "unknown" : "none"),
+      isAmongOthers && isFaulty(row) && mark(row.status),
+      isNamed && !value.startsWith("lib") && `${row.label} `,
+      value,
     ),
-    detail && detailOf(detail),
+    (!isAmongOthers || isFaulty(row)) && detailOf(row),
   );
 }
 
@@ -57,7 +68,7 @@ function reading(rows, title, isAmongOthers) {
  */
 function layer(title, rows, isBreak) {
   const tone = worstOf(rows);
-  const alike = groupsOf(rows, (row) => [row.label.replace(/ \d+$/, ""), row.value, row.status].join("\n"));
+  const isPlain = rows[0].layer === "framework" && plainLabels.includes(rows[0].label);
   return h(
     "li",
     `layer tone-${tone}${isBreak ? " is-break" : ""}`,
@@ -65,8 +76,8 @@ function layer(title, rows, isBreak) {
     h(
       "div",
       "layer-body",
-      h("h3", "layer-title", title),
-      alike.map((group) => reading(group, title, alike.length > 1)),
+      h("h3", "layer-title", isPlain ? rows[0].label : title),
+      rows.map((row) => reading(row, rows.length > 1)),
     ),
   );
 }
@@ -82,7 +93,7 @@ function invitation() {
       "layer-body",
       h("h3", "layer-title", "Your program"),
       h("p", "reading-value", link),
-      detailOf("to see its runtime and libraries"),
+      h("p", "quiet small", "to see its runtime and libraries"),
     ),
   );
 }
@@ -90,14 +101,13 @@ function invitation() {
 /**
  * The machine's layers and one target's, as a chain whose first broken joint is marked.
  * @param {StackRow[]} stack
- * @param {string | undefined} target
+ * @param {JudgedTarget | undefined} target
  */
 export function stackPicture(stack, target) {
-  const rows = groupsOf(
-    stack.filter((row) => !row.target || row.target === target),
-    (row) => JSON.stringify(row),
+  const rows = stack.filter(
+    (row) => !row.target || (target && row.target === target.path && row.context === target.context),
   );
-  const distinct = rows.reduce((list, group) => list.concat(group[0].target ? [group[0]] : group), []);
+  const distinct = distinctBy(rows, (row) => JSON.stringify(row));
   const layers = chain
     .map(([name, title]) => ({ title, rows: distinct.filter((row) => row.layer === name) }))
     .filter((each) => each.rows.length > 0);
@@ -121,7 +131,7 @@ export function stackPicture(stack, target) {
             "div",
             { title: row.detail },
             h("dt", "", row.label),
-            h("dd", "", (row.status === "error" || row.status === "warning") && mark(row.status), row.value || "none"),
+            h("dd", "", isFaulty(row) && mark(row.status), row.value || "none"),
           ),
         ),
       ),

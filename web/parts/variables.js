@@ -45,14 +45,30 @@ function searchPath(variable, trace) {
 }
 
 /**
+ * The context's variables, with the target's own in their place.
+ * @param {StartContext} context
+ * @param {Variables} own
+ * @returns {Variable[]}
+ */
+function variablesOf(context, own) {
+  const origin = { text: "Set for this target", path: null, line: null };
+  const replaced = Object.entries(own).map(([name, value]) => {
+    const folders = /^(\w+_LIBRARY_|PYTHON)?PATH$/.test(name) ? value.split(":") : [];
+    return { name, value, origin, entries: folders.map((folder) => ({ value: folder, exists: null, origin })) };
+  });
+  return [...replaced, ...context.variables.filter((variable) => !(variable.name in own))];
+}
+
+/**
  * Each search path entry by entry, the loader's first, and the other variables folded beneath.
  * @param {StartContext} context
- * @param {Maybe<Trace>} trace
+ * @param {JudgedTarget} target
  */
-export function variablesCard(context, trace) {
-  const lists = context.variables.filter((variable) => (variable.entries || []).length > 0);
+export function variablesCard(context, { env = {}, trace }) {
+  const variables = variablesOf(context, env);
+  const lists = variables.filter((variable) => (variable.entries || []).length > 0);
   const loaders = lists.filter((variable) => /^(DY)?LD_/.test(variable.name));
-  const others = context.variables.filter((variable) => !lists.includes(variable));
+  const others = variables.filter((variable) => !lists.includes(variable));
   const unfollowed = context.unfollowed || [];
   return h(
     "div",

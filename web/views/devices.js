@@ -2,7 +2,7 @@ import { announce, fill, h } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
 import { addressOf } from "../lib/route.js";
 import { runNow } from "../lib/session.js";
-import { groupsOf, joined, leafOf } from "../lib/words.js";
+import { distinctBy, joined, leafOf } from "../lib/words.js";
 import { actionButton, bar, emptyState, mark, notice, pageHead, path, section } from "../parts/common.js";
 import { deviceCard, gpuCard } from "../parts/device_card.js";
 
@@ -68,7 +68,7 @@ function coverageRow({ gpu, capability, share, via }) {
 
 /** @param {GpuCode} code */
 function codeChart(code) {
-  const distinct = groupsOf(code.coverage, (each) => `${each.gpu} ${each.capability}`).map((group) => group[0]);
+  const distinct = distinctBy(code.coverage, (each) => `${each.gpu} ${each.capability}`);
   return h(
     "div",
     "gpu-code",
@@ -85,10 +85,10 @@ function codeChart(code) {
 
 /** @param {JudgedTarget[]} targets */
 function coverageCards(targets) {
-  const withCode = groupsOf(
+  const withCode = distinctBy(
     targets.filter((target) => (target.gpu_code || []).length > 0),
     (target) => target.path,
-  ).map((group) => group[0]);
+  );
   if (withCode.length === 0)
     return h(
       "div",

@@ -234,7 +234,10 @@ export function libraries() {
         notes,
         (trace.doubts || []).map((doubt) => notice("unknown", doubt)),
       );
-      fill(side, context && section(`Search paths ${contextWords(context.name).place}`, variablesCard(context, trace)));
+      fill(
+        side,
+        context && section(`Search paths ${contextWords(context.name).place}`, variablesCard(context, target)),
+      );
       panel.show(trace, query.get("q") || "");
     },
   };

@@ -73,7 +73,7 @@ function overviewOf(report, query) {
       "section",
       "section",
       h("div", "section-head", h("h2", "", "The stack"), target && targetPicker(targets, target)),
-      stackPicture(report.stack || [], target && target.path),
+      stackPicture(report.stack || [], target),
     ),
     section(
       "Findings",

@@ -1,7 +1,7 @@
 import { fill, h } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
 import { addressWith } from "../lib/route.js";
-import { compareVersions, counted, groupsOf, joined } from "../lib/words.js";
+import { compareVersions, counted, distinctBy, groupsOf, joined } from "../lib/words.js";
 import { emptyState, fold, mark, pageHead, section, tag } from "../parts/common.js";
 
 /** @type {Record<string, string>} */
@@ -73,10 +73,13 @@ function newestFirst(fits) {
 
 /**
  * @param {Maybe<string>} full
- * @param {string} prefix
+ * @param {string} range Such as "12.4", which holds 12.4.1, or "2.12 to 2.14".
  */
-function isWithin(full, prefix) {
-  return `${(full || "").split("+")[0]}.`.startsWith(`${prefix}.`);
+function isWithin(full, range) {
+  const [first, last = first] = range.split(" to ");
+  const version = (full || "").split("+")[0];
+  const cut = version.split(".", last.split(".").length).join(".");
+  return compareVersions(version, first) >= 0 && compareVersions(cut, last) <= 0;
 }
 
 /**
@@ -131,7 +134,7 @@ function frameworkCard(builds, { targets = [] }, showsAll) {
     (release) => showsAll || fitting.slice(0, 5).includes(release) || release.some(isInstalled),
   );
   const rows = shown.map((release) => {
-    const distinct = groupsOf(release, (build) => `${build.cuda} ${build.fits}`).map((group) => group[0]);
+    const distinct = distinctBy(release, (build) => `${build.cuda} ${build.fits}`);
     distinct.sort((left, right) => compareVersions(cudaOf(left), cudaOf(right)));
     const chips = distinct.map((build) => chip(build, cudaOf(build), isInstalled(build)));
     return fold(
