@@ -65,6 +65,17 @@ std::string unescaped(std::string_view line) {
     return text;
 }
 
+/// Up to what may need changing. Progress bars are mostly block characters, which start with E2 96 and do not.
+std::size_t untouchedLength(std::string_view line) {
+    for (std::size_t at = 0; at < line.size(); ++at) {
+        const char byte = line[at];
+        if (byte == escape || byte == '\r' || byte == '\xC2' || byte == '\xEF' ||
+            (byte == '\xE2' && line.substr(at + 1, 1) != "\x96"))
+            return at;
+    }
+    return line.size();
+}
+
 /// Drops control sequences, and makes plain what word processors and chat programs make pretty.
 void appendPlain(std::string_view line, std::string& text) {
     static constexpr std::array<std::pair<std::string_view, std::string_view>, 11> spellings{{{"\u2018", "'"},
@@ -79,14 +90,15 @@ void appendPlain(std::string_view line, std::string& text) {
                                                                                               {"\uFEFF", ""},
                                                                                               {"\u241B", "\x1b"}}};
     while (!line.empty()) {
-        const auto plain =
-            static_cast<std::size_t>(std::find_if_not(line.begin(), line.end(), isOrdinary) - line.begin());
+        const std::size_t plain = untouchedLength(line);
         text += line.substr(0, plain);
         line.remove_prefix(plain);
         if (line.empty())
             break;
-        const auto* known = std::find_if(spellings.begin(), spellings.end(),
-                                         [&](const auto& pair) { return line.starts_with(pair.first); });
+        const auto* known = line[0] == escape ? spellings.end()
+                                              : std::find_if(spellings.begin(), spellings.end(), [&](const auto& pair) {
+                                                    return line.starts_with(pair.first);
+                                                });
         const std::string_view meant = known == spellings.end() ? line.substr(0, 1) : known->second;
         line.remove_prefix(known == spellings.end() ? 1 : known->first.size());
         if (meant.starts_with(escape))

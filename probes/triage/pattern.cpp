@@ -1,6 +1,7 @@
 #include "probes/triage/pattern.hpp"
 
 #include <algorithm>
+#include <array>
 
 namespace cudiag::triaging {
 namespace {
@@ -19,7 +20,14 @@ bool isLineEnd(char character) {
 }
 
 bool isInWord(char character) {
-    return !isSkipped(character) && std::string_view(":;,()[]<>").find(character) == npos;
+    static constexpr auto table = [] {
+        std::array<bool, 256> holds{};
+        for (std::size_t byte = 0; byte < holds.size(); ++byte)
+            holds[byte] = !isSkipped(static_cast<char>(byte)) &&
+                          std::string_view(":;,()[]<>").find(static_cast<char>(byte)) == npos;
+        return holds;
+    }();
+    return table[static_cast<unsigned char>(character)];
 }
 
 /// Where the sought text ends if it starts at `at`.
@@ -37,6 +45,11 @@ std::size_t endOfText(std::string_view text, std::size_t at, std::string_view so
 bool endsLikeLibrary(std::string_view word) {
     const std::string_view name = word.substr(0, word.find_last_not_of(".0123456789") + 1);
     return name.ends_with(".so") || name.ends_with(".dylib") || name.ends_with(".dll");
+}
+
+/// Whether a word of that kind may be whole.
+bool mayEnd(std::string_view kind, std::string_view word) {
+    return kind == "library" || kind == "file" ? endsLikeLibrary(word) : kind != "name";
 }
 
 bool startsLikePath(std::string_view word) {
@@ -57,9 +70,8 @@ std::string wordAfter(std::string_view text, std::size_t& at, std::string_view n
         ++at;
     std::string word;
     for (; at < limit && (name != "number" || isDigit(text[at]) || isLineEnd(text[at])); ++at) {
-        const bool isWhole = name == "library" || name == "file" ? endsLikeLibrary(word) : name != "name";
-        const bool goesOn = at + 1 < limit && isInWord(text[at + 1]);
-        if (isLineEnd(text[at]) && goesOn && (!isWhole || text[at] == cutMark) && !word.ends_with(".dylib") &&
+        const bool goesOn = isLineEnd(text[at]) && at + 1 < limit && isInWord(text[at + 1]);
+        if (goesOn && (!mayEnd(name, word) || text[at] == cutMark) && !word.ends_with(".dylib") &&
             (following.empty() || endOfText(text, at, following) == npos))
             continue;
         if (!isInWord(text[at]) || (following.starts_with('.') && endOfText(text, at, following) != npos))
