@@ -1,26 +1,14 @@
 #include "daemon/cli/config.hpp"
 #include "daemon/cli/options.hpp"
 #include "daemon/cli/progress.hpp"
+#include "daemon/cli/report_output.hpp"
 #include "daemon/cli/state_option.hpp"
-#include "daemon/cli/terminal.hpp"
-#include "daemon/render/formats.hpp"
-#include "daemon/render/redact.hpp"
 #include "probes/diagnose/diagnose.hpp"
 
-#include <nlohmann/json.hpp>
+#include <utility>
 
 namespace cudiag {
 namespace {
-
-bool fails(const Json& report, const std::string& threshold, const Strings& ignored) {
-    const std::string status = stringAt(report, "status");
-    if (status == "error" || (status == "warning" && threshold != "error"))
-        return true;
-    for (const auto& check : valueAt(report, "checks"))
-        if (threshold == "unknown" && stringAt(check, "status") == "unknown" && !has(ignored, stringAt(check, "code")))
-            return true;
-    return false;
-}
 
 /// With --build, the one operand that is a folder and no Python environment is the source tree.
 Result<Request> checkRequestFrom(const Arguments& arguments, System& system) {
@@ -56,29 +44,22 @@ Result<ExitStatus> check(const Arguments& typed) {
     progress.clear();
     if (!report)
         return report.error();
-    Json& json = *report->json;
-    const auto saved = consultHistory(*arguments, json);
-    const bool failed = fails(json, arguments->value("fail-on", "error"), request->ignoredCodes);
-    if (arguments->given("redact"))
-        json = redacted(json);
-    print(reportFormatNamed(arguments->value("format", "text"))->render(json, {wantsColour()}));
+    const auto saved = consultHistory(*arguments, *report->json);
+    const ExitStatus status = printReport(*report->json, *arguments);
     if (!saved)
         return saved.error();
-    return failed ? ExitStatus::Failed : ExitStatus::Passed;
+    return status;
 }
 
 } // namespace
 
 Command checkCommand() {
     const Options own{{"build", "", "Also check that CUDA code compiles, and the source folder if one is named"},
-                      {"fail-on", "LEVEL", "What sets exit status 1 (default error)", {"error", "warning", "unknown"}},
-                      {"save", "", "Keep this run in the history, for history and diff"},
-                      {"redact", "", "Hide the home folder, the user's and host's names, and the GPUs' UUIDs"}};
+                      {"save", "", "Keep this run in the history, for history and diff"}};
     return {"check",
             "Diagnose this machine, or a program, library, script, notebook or Python environment",
             {"TARGET", "What to diagnose; with none, the machine and the environments on it", 0, -1},
-            formatOption(reportFormatNames()) + own + contextOptions() + machineOptions() + judgingOptions() +
-                stateOption(),
+            reportOptions() + own + contextOptions() + machineOptions() + judgingOptions() + stateOption(),
             check};
 }
 

@@ -4,6 +4,7 @@
 namespace cudiag {
 
 Command checkCommand();
+Command triageCommand();
 Command explainCommand();
 Command resolveCommand();
 Command devicesCommand();
@@ -19,9 +20,9 @@ Command serviceCommand();
 
 std::vector<Command> allCommands() {
     return {
-        checkCommand(),      resolveCommand(), explainCommand(), historyCommand(), diffCommand(),
-        serveCommand(),      openCommand(),    devicesCommand(), serviceCommand(), shellStepCommand(),
-        completionCommand(), manualCommand(),  workerCommand(),
+        checkCommand(),     resolveCommand(),    triageCommand(), explainCommand(), historyCommand(),
+        diffCommand(),      serveCommand(),      openCommand(),   devicesCommand(), serviceCommand(),
+        shellStepCommand(), completionCommand(), manualCommand(), workerCommand(),
     };
 }
 
