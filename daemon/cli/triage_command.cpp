@@ -79,8 +79,9 @@ Result<ExitStatus> run(const Arguments& typed) {
 } // namespace
 
 Command triageCommand() {
-    const Options own{{"target", "TARGET", "What failed, in place of what the log names; repeatable", {}, true},
-                      {"no-probe", "", "Do not look at this machine: the log is someone else's"}};
+    const Options own{
+        {"target", "TARGET", "The program, environment or source folder that failed; repeatable", {}, true},
+        {"no-probe", "", "Do not look at this machine: the log is someone else's"}};
     return {"triage",
             "Find the cause of an error message, a traceback or a build log",
             {"LOG", "The file that holds it; by default standard input", 0, 1},

@@ -27,26 +27,43 @@ std::string interpreterFor(System& system, const Context& context, const std::st
                : "";
 }
 
+std::string located(const Context& context, const std::string& path) {
+    return normalPath(path.starts_with("~/") ? context.value("HOME") + path.substr(1)
+                                             : joinPath(context.workingFolder, path));
+}
+
+Strings withShim(System& system, const Context& context, const std::string& interpreter) {
+    const std::string shim = cat(before(interpreter, "/versions/"), "/shims/python");
+    return system.which("python", context.value("PATH")) == shim ? Strings{interpreter, shim} : Strings{interpreter};
+}
+
 } // namespace
 
-std::string targetOfLog(System& system, const Host& host, const Context& context, const ParsedLog& log) {
-    const auto located = [&](const std::string& path) {
-        return normalPath(path.starts_with("~/") ? host.user.home + path.substr(1)
-                                                 : joinPath(context.workingFolder, path));
-    };
+Strings targetsOfLog(System& system, const Context& context, const ParsedLog& log) {
     // In a traceback the last frame is the one that failed.
     const Strings folders = log.named("packages");
     for (auto folder = folders.rbegin(); folder != folders.rend(); ++folder)
-        if (std::string interpreter = interpreterFor(system, context, located(*folder)); !interpreter.empty())
-            return interpreter;
+        if (const std::string interpreter = interpreterFor(system, context, located(context, *folder));
+            !interpreter.empty())
+            return withShim(system, context, interpreter);
     for (const std::string_view kind : {"program", "file"}) {
         for (const auto& name : log.named(kind)) {
-            std::string path =
-                contains(name, "/") ? located(name) : system.which(name, context.value("PATH")).value_or("");
+            const std::string path =
+                contains(name, "/") ? located(context, name) : system.which(name, context.value("PATH")).value_or("");
             if (!path.empty() && system.isFile(path))
-                return path;
+                return {path};
         }
     }
+    return {};
+}
+
+std::string sourceTreeOfLog(System& system, const Context& context, const ParsedLog& log) {
+    Strings folders = log.named("package");
+    folders.push_back(context.workingFolder);
+    for (const auto& named : folders)
+        for (std::string folder = located(context, named); folder.size() > 1; folder = parentOf(folder))
+            if (system.isFile(folder + "/WORKSPACE"))
+                return folder;
     return "";
 }
 

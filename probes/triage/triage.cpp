@@ -5,6 +5,7 @@
 #include "probes/compat/tables.hpp"
 #include "probes/diagnose/diagnose.hpp"
 #include "probes/diagnose/finding_json.hpp"
+#include "probes/triage/explanation.hpp"
 #include "probes/triage/log_targets.hpp"
 #include "probes/triage/verdict.hpp"
 
@@ -15,49 +16,6 @@ namespace {
 
 using namespace triaging;
 using Kind = Signature::Kind;
-
-/// A finding of this machine that accounts for a message.
-struct Explanation {
-    const LogMessage* message = nullptr;
-    std::string finding;
-    std::string cause;
-};
-
-bool mentions(const Json& finding, const std::string& subject) {
-    std::string text = cat(stringAt(finding, "subject"), ' ', stringAt(finding, "message"));
-    for (const Json& evidence : valueAt(finding, "evidence"))
-        text += ' ' + stringAt(evidence, "text");
-    return contains(text, subject);
-}
-
-/// A fault of the machine explains any message that it can cause; one of a library only those about that library.
-bool explains(const Json& finding, const LogMessage& message) {
-    const std::string code = stringAt(finding, "code");
-    if (!has(message.signature->causes, code) || stringAt(finding, "severity") == "note" ||
-        valueAt(finding, "ignored") == true)
-        return false;
-    const bool isOfOneFile = code.starts_with("library-") || code.starts_with("symbol-") ||
-                             code.starts_with("package") || code.starts_with("dyld-") || code.starts_with("context-") ||
-                             code.starts_with("cudnn-");
-    if (isOfOneFile && message.subject().empty())
-        return stringAt(finding, "severity") == "error" || !valueAt(finding, "target").is_null();
-    return !isOfOneFile || mentions(finding, message.subject());
-}
-
-std::optional<Explanation> explanationIn(const Json& report, const ParsedLog& log) {
-    for (const LogMessage& message : log.messages) {
-        for (const Json& finding : valueAt(report, "findings")) {
-            const std::string id = stringAt(finding, "id");
-            if (explains(finding, message))
-                return Explanation{&message, id,
-                                   valueAt(finding, "caused_by").is_null() ? id : stringAt(finding, "caused_by")};
-        }
-        // What follows an error of the program itself is its consequence.
-        if (message.signature->kind == Kind::Program)
-            break;
-    }
-    return std::nullopt;
-}
 
 Json emptyReport() {
     return {{"schema_version", 1},
@@ -133,7 +91,8 @@ Json unconfirmed(Json report, const ParsedLog& log, LogSystem system, const std:
         {"not-recognised", "The text was not recognised."},
         {"harmless", "The lines that were recognised are harmless."},
         {"not-set-up", "This error comes from the program, not from the set-up."},
-        {"windows", "This log comes from Windows."}};
+        {"windows", "This log comes from Windows."},
+        {"unconfirmed", "The error is recognised, and its cause is unconfirmed."}};
     const std::string verdict = verdictOf(log);
     Json findings = Json::array();
     for (const Finding& finding : unconfirmedFindings(log, system, why)) {
@@ -145,8 +104,7 @@ Json unconfirmed(Json report, const ParsedLog& log, LogSystem system, const std:
     }
     findings.insert(findings.end(), report["findings"].begin(), report["findings"].end());
     report["findings"] = std::move(findings);
-    report["summary"] =
-        summaries.contains(verdict) ? summaries.at(verdict) : why + " These causes are likely, and unconfirmed.";
+    report["summary"] = summaries.at(verdict);
     return report;
 }
 
@@ -164,27 +122,83 @@ Strings openedIn(const ParsedLog& log) {
     return names;
 }
 
-Result<std::string> targetFor(System& system, const Host& host, const Request& request, const ParsedLog& log) {
-    if (!request.targets.empty() || request.context.kind == ContextKind::Process)
-        return std::string();
-    ContextRequest wanted = request.context;
-    wanted.wantsOrigins = wanted.runShell = false;
-    const auto context = gatherContext(system, host, wanted);
-    if (!context)
-        return context.error();
-    return targetOfLog(system, host, *context, log);
+bool isFromBuild(const ParsedLog& log) {
+    return std::any_of(log.messages.begin(), log.messages.end(),
+                       [](const LogMessage& message) {
+                           return has({"nvcc", "Bazel", "build"}, message.signature->from);
+                       }) ||
+           !log.named("package").empty();
 }
 
-bool isFromBuild(const ParsedLog& log) {
-    return std::any_of(log.messages.begin(), log.messages.end(), [](const LogMessage& message) {
-        return has({"nvcc", "Bazel", "build"}, message.signature->from);
-    });
+/// Adds to the request what the log says of the program or the build that failed.
+void aim(Request& request, System& system, const Context& context, const ParsedLog& log) {
+    if (isFromBuild(log)) {
+        const auto isSource = [&](const TargetRequest& target) {
+            return system.isDirectory(target.path) && !system.exists(target.path + "/bin/python");
+        };
+        const auto named = std::find_if(request.targets.begin(), request.targets.end(), isSource);
+        request.build = true;
+        request.sourceFolder = named == request.targets.end() ? sourceTreeOfLog(system, context, log) : named->path;
+        std::erase_if(request.targets, isSource);
+    }
+    if (!request.targets.empty() || request.context.kind == ContextKind::Process)
+        return;
+    for (auto& path : targetsOfLog(system, context, log))
+        request.targets.push_back({std::move(path)});
+    request.toleratesBadTargets = true;
+}
+
+/// The request again, with the log's libraries opened by the target; none where that can show nothing new. Without a
+/// target the Python on PATH stands in, unless one of the machine's environments has the library.
+std::optional<Request> withOpenedLibraries(Request request, System& system, const Context& context,
+                                           const ParsedLog& log, const Report& first) {
+    Strings opened = openedIn(log);
+    if (request.targets.empty() && request.context.kind != ContextKind::Process) {
+        const std::string known = dumpJson(valueAt(valueAt(*first.json, "facts"), "targets"));
+        std::erase_if(opened, [&](const auto& name) { return contains(known, name); });
+        if (const auto python = system.which("python3", context.value("PATH")))
+            request.targets.push_back({*python});
+    }
+    if (opened.empty() || request.targets.empty())
+        return std::nullopt;
+    request.targets.front().opens = std::move(opened);
+    request.knownDevices = first.devices;
+    request.devicesKey = first.devicesKey;
+    return request;
+}
+
+std::string whyUnconfirmed(const Request& request, const Json& report) {
+    for (const Json& finding : valueAt(report, "findings"))
+        if (stringAt(finding, "code") == "context-differs")
+            return "The fault does not show in this context. If the program was started from the desktop, try "
+                   "--context gui";
+    return request.targets.empty() && !request.build
+               ? "This machine does not show the fault. Name what failed with --target"
+               : "This machine does not show the fault now";
+}
+
+Result<Json> fromMachine(System& system, const Context& context, Request request, const ParsedLog& log,
+                         LogSystem here) {
+    aim(request, system, context, log);
+    const std::string target = request.targets.empty() ? "" : request.targets.front().path;
+    const auto report = diagnose(system, request);
+    if (!report)
+        return report.error();
+    if (const auto explanation = explanationIn(*report->json, log))
+        return completed(confirmed(*report->json, *explanation), log, "confirmed", target);
+    if (const auto wider = withOpenedLibraries(request, system, context, log, *report)) {
+        const auto second = diagnose(system, *wider);
+        if (const auto explanation = second ? explanationIn(*second->json, log) : std::nullopt)
+            return completed(confirmed(*second->json, *explanation), log, "confirmed", wider->targets.front().path);
+    }
+    return completed(unconfirmed(*report->json, log, here, whyUnconfirmed(request, *report->json)), log, verdictOf(log),
+                     target);
 }
 
 } // namespace
 
 Json triageWithoutProbe(const ParsedLog& log) {
-    return fromLogAlone(log, "No machine was looked at.");
+    return fromLogAlone(log, "No machine was looked at");
 }
 
 Result<Json> triage(System& system, Request request, const ParsedLog& log) {
@@ -196,34 +210,13 @@ Result<Json> triage(System& system, Request request, const ParsedLog& log) {
     const LogSystem there = systemOf(log);
     if (lead == nullptr || lead->signature->causes.empty() || (there != LogSystem::Unknown && there != here))
         return fromLogAlone(log, cat("The log comes from ", there == LogSystem::MacOs ? "a Mac" : "Linux",
-                                     ", and so not from this machine."));
-
-    const auto target = targetFor(system, *host, request, log);
-    if (!target)
-        return target.error();
-    if (!target->empty()) {
-        request.targets.push_back({*target});
-        request.toleratesBadTargets = true;
-    }
-    request.build = request.build || isFromBuild(log);
-    const auto report = diagnose(system, request);
-    if (!report)
-        return report.error();
-    if (const auto explanation = explanationIn(*report->json, log))
-        return completed(confirmed(*report->json, *explanation), log, "confirmed", *target);
-
-    if (const Strings opened = openedIn(log); !opened.empty() && !request.targets.empty()) {
-        request.targets.front().opens = opened;
-        request.knownDevices = report->devices;
-        request.devicesKey = report->devicesKey;
-        const auto second = diagnose(system, request);
-        if (const auto explanation = second ? explanationIn(*second->json, log) : std::nullopt)
-            return completed(confirmed(*second->json, *explanation), log, "confirmed", *target);
-    }
-    const std::string why = request.targets.empty()
-                                ? "This machine does not show the fault, and the log names no program that is here."
-                                : "This machine does not show the fault now.";
-    return completed(unconfirmed(*report->json, log, here, why), log, verdictOf(log), *target);
+                                     ", and so not from this machine"));
+    ContextRequest quick = request.context;
+    quick.wantsOrigins = quick.runShell = false;
+    const auto context = gatherContext(system, *host, quick);
+    if (!context)
+        return context.error();
+    return fromMachine(system, *context, std::move(request), log, here);
 }
 
 } // namespace cudiag
