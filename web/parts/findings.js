@@ -100,6 +100,8 @@ function lastWorkedLink({ last_worked: last }) {
  * @param {Finding[]} consequences
  */
 function causeCard(cause, consequences) {
+  // The link to the history stands in for the line that names the same command for a terminal.
+  const evidence = cause.evidence.filter((item) => !cause.last_worked || !/cudiag diff \d+$/.test(item.text || ""));
   const fixes = cause.fixes.map((fix, index) => fixItem(fix, index, cause.id));
   return h(
     "article",
@@ -116,7 +118,7 @@ function causeCard(cause, consequences) {
       ),
     ),
     factList("finding-body", [
-      ["Evidence", cause.evidence.length > 0 && h("ul", "evidence", cause.evidence.map(evidenceItem))],
+      ["Evidence", evidence.length > 0 && h("ul", "evidence", evidence.map(evidenceItem))],
       ["Fix", fixes.length > 0 && h("ol", "fixes", fixes)],
     ]),
     h(

@@ -1,7 +1,7 @@
 import { h } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
 import { addressOf } from "../lib/route.js";
-import { distinctBy } from "../lib/words.js";
+import { distinctBy, joined } from "../lib/words.js";
 import { mark, path } from "./common.js";
 
 /** From the hardware up. Each rests on the one before. */
@@ -45,8 +45,10 @@ function detailOf(row) {
  * @param {boolean} isAmongOthers
  */
 function reading(row, isAmongOthers) {
-  const isNamed = ["libraries", "framework"].includes(row.layer) && !plainLabels.includes(row.label);
+  const name = ["libraries", "framework"].includes(row.layer) && !plainLabels.includes(row.label) ? row.label : "";
   const value = row.value || "none";
+  // Where a library's version would stand, one that fails has a sentence.
+  const isSentence = ["runtime", "libraries"].includes(row.layer) && isFaulty(row) && value.includes(" ");
   return h(
     "div",
     { class: `reading tone-${row.status}`, title: row.detail },
@@ -54,10 +56,9 @@ function reading(row, isAmongOthers) {
       "p",
       "reading-value",
       isAmongOthers && isFaulty(row) && mark(row.status),
-      isNamed && !value.startsWith("lib") && `${row.label} `,
-      value,
+      isSentence ? name || "Fails" : joined([name, value], " "),
     ),
-    (!isAmongOthers || isFaulty(row)) && detailOf(row),
+    isSentence ? h("p", "quiet small", value) : (!isAmongOthers || isFaulty(row)) && detailOf(row),
   );
 }
 

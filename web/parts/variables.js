@@ -37,7 +37,7 @@ function searchPath(variable, trace) {
       notice(
         "warning",
         step
-          ? ["Lost at ", path(step.path), step.reason && `: ${step.reason}`]
+          ? ["Lost at ", path(step.path), step.reason && `, which ${step.reason}`]
           : "The loader ignores it for this program.",
       ),
     h("ol", "entries", entries),

@@ -79,7 +79,9 @@ function codeChart(code) {
       " ",
       code.targets.map((target) => [h("code", "", target), " "]),
     ),
-    h("ul", "", distinct.map(coverageRow)),
+    distinct.length > 0
+      ? h("ul", "", distinct.map(coverageRow))
+      : h("p", "quiet small", "There is no GPU to compare it with."),
   );
 }
 

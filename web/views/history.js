@@ -102,15 +102,16 @@ function changeItem(change, diff) {
       " ",
       change.explains.length > 0 && badge(broke ? "error" : "ok", broke ? "Caused a finding" : "Mended a finding"),
     ),
-    change.target && h("p", "quiet small", path(change.target)),
-    side(change.before, "del"),
-    side(change.after, "ins"),
+    change.kind !== "target" && [side(change.before, "del"), side(change.after, "ins")],
   );
 }
 
-/** @param {Diff} diff */
-function diffCard(diff) {
-  if (diff.from.id === diff.to.id)
+/**
+ * @param {Diff} diff
+ * @param {{from: number, to: number}} chosen
+ */
+function diffCard(diff, chosen) {
+  if (chosen.from === chosen.to)
     return h(
       "div",
       "card",
@@ -120,8 +121,8 @@ function diffCard(diff) {
         "It takes two different results. When the machine changes, what changed appears here.",
       ),
     );
-  /** @type {(side: Diff["from"]) => Child} */
-  const end = (side) => badge(side.status, `Run ${side.id}`);
+  /** @param {"from" | "to"} side */
+  const end = (side) => badge(diff[side].status, `Run ${chosen[side]}`);
   /** @type {(title: string, items: Child[]) => Child} */
   const part = (title, items) => items.length > 0 && h("div", "diff-part", h("h3", "", title), h("ul", "lines", items));
   const resolved = diff.resolved_findings.map((finding) =>
@@ -133,7 +134,7 @@ function diffCard(diff) {
     h(
       "div",
       "diff-part",
-      h("p", "diff-ends", end(diff.from), icon("arrow", "to"), end(diff.to)),
+      h("p", "diff-ends", end("from"), icon("arrow", "to"), end("to")),
       h("p", "diff-summary", diff.summary),
     ),
     part(
@@ -196,7 +197,7 @@ export function history() {
       h(
         "div",
         "columns even",
-        section("What changed", diff instanceof Error ? errorNotice(diff) : diffCard(diff)),
+        section("What changed", diff instanceof Error ? errorNotice(diff) : diffCard(diff, chosen)),
         section(
           "Results",
           h(

@@ -34,6 +34,20 @@ function outcomeOf({ library, tone }) {
 }
 
 /**
+ * The end of a file's folder, which is the part that tells a wheel from a toolkit.
+ * @param {string} file
+ */
+function shortFolder(file) {
+  /** @type {string[]} */
+  const parts = [];
+  for (const part of file.split("/").slice(0, -1)) {
+    if (part === "..") parts.pop();
+    else if (part && part !== ".") parts.push(part);
+  }
+  return parts.length > 4 ? `…/${parts.slice(-3).join("/")}` : `/${parts.join("/")}`;
+}
+
+/**
  * Every place that the loader tried, in its order.
  * @param {Library} library
  * @param {Trace} trace
@@ -93,7 +107,7 @@ function treeItem({ branch, children }, trace) {
     mark(tone, outcome || "Loads"),
     h("span", "library-name", leafOf(library.name)),
     branch.isCuda && tag("CUDA"),
-    h("span", `library-where ${outcome ? "toned" : "mono"}`, outcome || (library.path || "").replace(/\/[^/]*$/, "")),
+    h("span", `library-where ${outcome ? "toned" : "mono"}`, outcome || shortFolder(library.path || "")),
     icon("chevron"),
   );
   const details = h(

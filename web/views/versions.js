@@ -85,17 +85,16 @@ function isWithin(full, range) {
 /**
  * @param {Fit[]} fits
  * @param {Facts} facts
+ * @param {boolean} showsAll Else the major versions that are too old to matter are left out.
  */
-function toolkitCard(fits, { toolkits = [] }) {
-  const rows = groupsOf(newestFirst(fits), (fit) => fit.version.split(".")[0]).map((major) => {
+function toolkitCard(fits, { toolkits = [] }, showsAll) {
+  /** @param {Fit} fit */
+  const isInstalled = (fit) => toolkits.some((toolkit) => isWithin(toolkit.version, fit.version));
+  const majors = groupsOf(newestFirst(fits), (fit) => fit.version.split(".")[0]);
+  const oldest = majors.map((major) => major.some((fit) => fit.fits || isInstalled(fit))).lastIndexOf(true);
+  const rows = (showsAll || oldest < 0 ? majors : majors.slice(0, oldest + 1)).map((major) => {
     const ascending = major.slice().reverse();
-    const chips = ascending.map((fit) =>
-      chip(
-        fit,
-        fit.version,
-        toolkits.some((toolkit) => isWithin(toolkit.version, fit.version)),
-      ),
-    );
+    const chips = ascending.map((fit) => chip(fit, fit.version, isInstalled(fit)));
     const name = `CUDA ${major[0].version.split(".")[0]}`;
     return fold(
       name,
@@ -185,16 +184,15 @@ export function versions() {
       }
       const toggle = h(
         "a",
-        { href: addressWith({ all: showsAll ? "" : "1" }), "data-key": "all" },
+        { class: "button", href: addressWith({ all: showsAll ? "" : "1" }), "data-key": "all" },
         showsAll ? "Show the newest that fit" : "Show every release",
       );
       const cards = groupsOf(builds, (build) => build.framework).map((group) => frameworkCard(group, facts, showsAll));
       fill(
         element,
-        pageHead("Versions", basisOf(facts)),
-        toolkits.length > 0 && section("CUDA Toolkits", toolkitCard(toolkits, facts)),
-        builds.length > 0 &&
-          h("section", "section", h("div", "section-head", h("h2", "", "Framework builds"), toggle), cards),
+        pageHead("Versions", basisOf(facts), toggle),
+        toolkits.length > 0 && section("CUDA Toolkits", toolkitCard(toolkits, facts, showsAll)),
+        builds.length > 0 && section("Framework builds", h("div", "frameworks", cards)),
       );
     },
   };
