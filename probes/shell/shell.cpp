@@ -246,7 +246,8 @@ Truth Shell::runFile(const std::string& path, const std::string& content, const 
         return Truth::Unknown;
     }
     const auto script = std::make_shared<const Script>(parseScript(content, setup_.dialect));
-    if (contains(content, "\r") && setup_.dialect != Dialect::Fish && mentionsWhatMatters(content))
+    if (contains(content, "\r") && setup_.dialect != Dialect::Fish &&
+        mentionsWhatMatters(replaceAll(content, "\r", "\n")))
         doubt({path, 0, ""}, "Windows line endings, which the shell takes as part of each line");
     if (content.starts_with("\xEF\xBB\xBF") && mentionsWhatMatters(before(content, "\n")))
         doubt({path, 1, ""}, "a byte-order mark, which the shell takes as part of the first word");

@@ -18,7 +18,11 @@ bool mentions(const Json& finding, const std::string& subject) {
     std::string text = cat(stringAt(finding, "subject"), ' ', stringAt(finding, "message"));
     for (const Json& evidence : valueAt(finding, "evidence"))
         text += ' ' + stringAt(evidence, "text");
-    return contains(text, subject);
+    // libcufft.so.1 is not libcufft.so.11.
+    for (std::size_t at = text.find(subject); at != std::string::npos; at = text.find(subject, at + 1))
+        if (const char next = text[at + subject.size()]; next < '0' || next > '9')
+            return true;
+    return false;
 }
 
 /// A fault of the machine explains any message that it can cause; one of a library only those about that library.

@@ -53,8 +53,9 @@ def test_a_mended_machine_confirms_nothing(linux):
     assert "Unconfirmed" in report["findings"][0]["message"]
 
 
-def test_a_fault_of_another_library_does_not_explain_the_message(linux):
-    report = triage(LD_SO.replace(LIBRARY, "libcurand.so.10"), "--root", linux.root)
+@pytest.mark.parametrize("other", ["libcurand.so.10", "libcufft.so.1"])
+def test_a_fault_of_another_library_does_not_explain_the_message(linux, other):
+    report = triage(LD_SO.replace(LIBRARY, other), "--root", linux.root)
     assert report["triage"]["verdict"] == "unconfirmed"
     assert LIBRARY in [finding["subject"] for finding in report["findings"]]
 

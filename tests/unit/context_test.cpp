@@ -163,6 +163,7 @@ TEST_CASE_FIXTURE(Home, "context: secrets are not kept") {
 TEST_CASE_FIXTURE(Home, "context: damaged files give a partial answer that says so") {
     CHECK(withBashrc("export CC=a\r\n").value("CC") == "a\r");
     CHECK(contains(doubtsOf(gather()), "Windows line endings"));
+    CHECK(!withBashrc("# mine\rexport CC=a\r").unfollowed.empty());
     CHECK(withBashrc("\xEF\xBB\xBF"s + "export CC=a\nexport CXX=b\n").value("CXX") == "b");
     CHECK(contains(doubtsOf(gather()), "1 a byte-order mark"));
     CHECK(withBashrc("export CC=a\necho \"open\nexport CXX=b\n").value("CC") == "a");
