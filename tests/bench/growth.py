@@ -51,7 +51,7 @@ def check_command(folder: Path, size: Size) -> Command:
     entries = [folder / f"path/{number}" for number in range(size.path_entries)]
     for entry in entries:
         entry.mkdir(parents=True)
-    torch_library = link(folder / "libtorch_cuda.so", *(link(entries[-1] / name) for name in LIBRARIES))
+    torch_library = link(folder / "libtorch_global_deps.so", *(link(entries[-1] / name) for name in LIBRARIES))
     environments = [folder / f"env{number}" for number in range(size.environments)]
     for environment in environments:
         make_environment(environment, size.packages, torch_library)

@@ -25,9 +25,13 @@ class Row:
     is_met: bool
 
 
-def table(rows: list[Row]) -> str:
+def table_lines(rows: list[Row]) -> list[str]:
     cells = [[row.work, row.ours, row.theirs, row.result, row.goal, "yes" if row.is_met else "NO"] for row in rows]
-    return "\n".join(f"| {' | '.join(line)} |" for line in [HEADINGS, ["---"] * len(HEADINGS), *cells])
+    return [f"| {' | '.join(line)} |" for line in cells]
+
+
+def table(rows: list[Row]) -> str:
+    return "\n".join([f"| {' | '.join(HEADINGS)} |", "|---" * len(HEADINGS) + "|", *table_lines(rows)])
 
 
 def duration(seconds: float) -> str:

@@ -11,7 +11,7 @@ from typing import Callable
 import growth
 import peers
 import serving
-from measure import CUDIAG, REPOSITORY, Row, output_of, table
+from measure import CUDIAG, REPOSITORY, Row, output_of, table, table_lines
 
 ROWS: dict[str, Callable[[bool], list[Row]]] = {
     "machine": peers.machine,
@@ -46,12 +46,10 @@ def main() -> None:
         parser.error(f"there is no row '{unknown[0]}'. They are: {', '.join(ROWS | OTHERS)}")
 
     print(f"{output_of([CUDIAG, '--version']).strip()} on {hardware()}\n", flush=True)
-    rows = []
-    for name in filter(ROWS.__contains__, names):
-        print(f"measuring {name}", file=sys.stderr)
-        rows += ROWS[name](arguments.quick)
-    if rows:
-        print(table(rows), flush=True)
+    if own := [name for name in names if name in ROWS]:
+        print(table([]), flush=True)
+        for name in own:
+            print("\n".join(table_lines(ROWS[name](arguments.quick))), flush=True)
     for name in filter(OTHERS.__contains__, names):
         subprocess.run(OTHERS[name], cwd=REPOSITORY, env=os.environ | {"CUDIAG": CUDIAG}, check=True)
 
