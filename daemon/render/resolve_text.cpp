@@ -4,6 +4,7 @@
 #include "probes/base/path.hpp"
 #include "probes/base/text.hpp"
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 #include <utility>
 
@@ -58,9 +59,19 @@ public:
 private:
     void line(const std::string& text) { text_ += cat(text, '\n'); }
 
+    bool failsOnlyWhenCalled() const {
+        const Json& symbols = valueAt(file_, "missing_symbols");
+        const auto isFatal = [](const Json& missing) { return isSet(missing, "fails_at_load"); };
+        const auto stopsStart = [](const Json& library) {
+            return hasFailed(library) && stringAt(library, "need") == "linked";
+        };
+        return std::none_of(symbols.begin(), symbols.end(), isFatal) &&
+               std::none_of(libraries_.begin(), libraries_.end(), stopsStart);
+    }
+
     std::string verdict() const {
         if (!isSet(file_, "loads"))
-            return style_.bad("does not load");
+            return style_.bad(failsOnlyWhenCalled() ? "does not load with every symbol bound" : "does not load");
         Strings absent;
         for (const Json& library : libraries_) {
             if (stringAt(library, "state") == "unknown" && stringAt(library, "need") == "linked")

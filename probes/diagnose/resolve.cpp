@@ -2,6 +2,7 @@
 
 #include "probes/base/path.hpp"
 #include "probes/diagnose/trace_json.hpp"
+#include "probes/formats/binary.hpp"
 #include "probes/formats/fatbin.hpp"
 
 #include <algorithm>
@@ -68,11 +69,24 @@ private:
         const Trace& trace = (*process)->trace();
         Json json = traceToJson(trace);
         json["path"] = path;
-        if (!trace.loads())
+        if (!trace.loads() || lacksAFunction(trace)) {
+            json["loads"] = false;
             explainFailure(json);
+        }
         if (request_.gpuCode)
             addGpuCode(json, path);
         return json;
+    }
+
+    /// --symbols binds at once what would be bound at the first call. Only a library's host can still supply a symbol.
+    bool lacksAFunction(const Trace& trace) {
+        if (trace.missingSymbols.empty())
+            return false;
+        const bool isProgram =
+            summarizeBinary(system_, trace.libraries.front().path).valueOr().kind == BinaryKind::Program;
+        return std::any_of(trace.missingSymbols.begin(), trace.missingSymbols.end(), [&](const MissingSymbol& missing) {
+            return trace.libraries[missing.neededBy].need == Need::Linked && (isProgram || !missing.version.empty());
+        });
     }
 
     void addGpuCode(Json& file, const std::string& path) {

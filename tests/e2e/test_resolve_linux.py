@@ -232,8 +232,10 @@ def test_what_one_process_bound_is_not_taken_for_granted_in_the_next(tmp_path):
 )
 def test_a_missing_function_fails_at_load_only_if_it_is_bound_then(tmp_path, use, env, loads):
     Elf(LEAF, **use).write(tmp_path / LEAF)
-    trace = agreed(app(LEAF, runpath="$ORIGIN").write(tmp_path / "app"), env)
-    assert (trace["loads"], trace.symbols()) == (loads, {("f", None, not loads)})
+    program = app(LEAF, runpath="$ORIGIN").write(tmp_path / "app")
+    assert drive(program, env=env)["loads"] == loads == (run(program, env=env).returncode == 0)
+    trace = resolve(program, "--symbols", env=env)
+    assert not trace["loads"] and trace.symbols() == {("f", None, not loads)}
 
 
 def test_weak_symbols_may_be_missing(tmp_path):
