@@ -1,0 +1,41 @@
+#pragma once
+
+#include "probes/formats/binary.hpp"
+#include "probes/formats/fatbin.hpp"
+#include "probes/loader/process.hpp"
+#include "tests/fuzz/fuzzer.hpp"
+
+namespace cudiag {
+
+inline void expectSound(const Trace& trace) {
+    const std::size_t count = trace.libraries.size();
+    expect(count > 0, "a trace holds the file that was started");
+    for (std::size_t index = 0; index < count; ++index) {
+        const Library& library = trace.libraries[index];
+        expect(index == 0 || library.parent.value_or(index) < index, "a parent comes before its child");
+        expect(library.path.empty() == (library.failed() || library.state == LoadState::Unknown), "found means a path");
+        for (const std::size_t dependency : library.dependencies)
+            expect(dependency < count, "a dependency is in the trace");
+    }
+    for (const auto& missing : trace.missingSymbols)
+        expect(missing.neededBy < count && missing.provider.value_or(0) < count, "a symbol's files are in the trace");
+}
+
+/// The seeds ask for /lib/other, so the input is also read as its own dependency.
+inline void fuzzLoader(const std::string& input, const Platform& platform) {
+    System system = machineWith({"/input", "/lib/other", "/lib/plugin"}, input);
+    expectNamesFile(summarizeBinary(system, "/input"), "/input");
+    expectNamesFile(readGpuCode(system, "/input"), "/input");
+    const auto loader = makeLoader(system, platform);
+    auto process = loader->start({.file = "/input", .bindSymbols = true});
+    expectNamesFile(process, "/input");
+    if (!process)
+        return;
+    const std::size_t size = (*process)->trace().libraries.size();
+    if (!(*process)->open({.name = "/lib/plugin", .isGlobal = true, .isAttempt = true}))
+        expect((*process)->trace().libraries.size() == size, "a failed attempt leaves nothing");
+    followRunTimeLoads(system, platform, **process);
+    expectSound((*process)->trace());
+}
+
+} // namespace cudiag

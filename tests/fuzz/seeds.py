@@ -1,0 +1,93 @@
+"""Writes each fuzzer's first inputs under the folder given. No seed is kept in the repository."""
+
+import json
+import plistlib
+import struct
+import sys
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+from support.binaries import Elf, Fat, MachO, code_signature, fatbin, load_command
+
+GPU_CODE = fatbin("sm_80 sm_90a compute_90", "sm_100f")
+
+
+def elf() -> list[bytes]:
+    other = Elf("other", exports=["f@V1"], variables=["v@V2"])
+    common = {"needs": [other], "exports": ["g@V1"], "calls": ["f", "h"], "reads": ["v"]}
+    small = ["-z", "noseparate-code", "-z", "norelro", "-z", "max-page-size=4096"]
+    files = [
+        Elf("libnvrtc.so.12", runpath="$ORIGIN/lib:/$LIB", gpu_code=GPU_CODE, options=small, **common),
+        Elf("other", rpath="/lib:$PLATFORM", options=[*small, "--hash-style=sysv"], **common),
+        Elf(main="return 0;", rpath="/lib", options=small, **common),
+        *(Elf("other", runpath="/lib", arch=arch, **common) for arch in ("i686", "powerpc64")),
+    ]
+    return [file.content() for file in files] + [b"#!/usr/bin/env -S A=b -u C /lib/other\n"]
+
+
+def macho() -> list[bytes]:
+    common = {"needs": ["@rpath/other", "/Kit.framework/Kit"], "rpaths": ["@loader_path/lib", "@executable_path"]}
+    commands = [load_command(0x27, "DYLD_LIBRARY_PATH=/lib"), load_command(0x80000018, "/lib/plugin", 0, 0, 1)]
+    files = [
+        MachO("@rpath/libnvrtc.9.1.dylib", gpu_code=GPU_CODE, **common),
+        MachO(kind="execute", commands=commands, signature=code_signature(0x10000, "get-task-allow"), **common),
+        Fat([MachO("@rpath/other", **common)]),
+    ]
+    shared_cache = struct.pack("<16s4I24xQ", b"dyld_v1", 0x20, 0, 0x20, 1, 0x40) + b"/usr/lib/libz.1.dylib\0"
+    return [file.content() for file in files] + [shared_cache]
+
+
+def loader_cache() -> list[bytes]:
+    strings = b"/lib/libz.so.1\0"
+    new = struct.pack("<20sII20x4IQ", b"glibc-ld.so.cache1.1", 1, len(strings), 0x303, 77, 72, 0, 0) + strings
+    old = struct.pack("<12s4I", b"ld.so-1.7.0", 1, 0x303, 5, 0)
+    return [new, old + strings, old + bytes(4) + new, b"include ld.so.conf.d/*.conf\n/opt/lib=libc6 # note\n"]
+
+
+def plist() -> list[bytes]:
+    agent = {"ProgramArguments": ["launchctl", "é"], "EnvironmentVariables": {"A": "<&>"}, "N": [1, 2.5, True, b"x"]}
+    formats = (plistlib.FMT_XML, plistlib.FMT_BINARY)
+    return [plistlib.dumps(agent, fmt=name) for name in formats] + [json.dumps(agent, default=repr).encode()]
+
+
+def shell() -> list[bytes]:
+    posix = b"""export PATH="/a:${PATH:+$PATH}${HOME##*/}${X//a/b}" N=$((1 + 2 * ${#PATH})) L=(a 'b' ~/c)
+        add() { case ":$PATH:" in *":$1:"*) return;; *) local p=$(dirname "$1"); PATH=$p:$PATH;; esac; }
+        for f in ~/o* {a,b}; do [ -r "$f" ] && add `echo $f` || break; done
+        if [[ $- == *i* && -n ${L[1]} ]]; then eval "$(pyenv init -)"; conda activate x; elif ! which a; then . ~/other; fi
+        while read line; do unset line; done <<END\n$PATH\nEND\n"""
+    fish = b"""set -gx PATH /a $PATH[1..2] (dirname ~/x); fish_add_path /b
+        function add; if not contains $argv $PATH; and test -d $argv[1]; set -a PATH $argv; end; end
+        for f in ~/o*; switch $f; case '*r'; add $f; end; end\n"""
+    return [bytes([dialect]) + script for dialect, script in enumerate([posix, posix, posix, fish])]
+
+
+def metadata() -> list[bytes]:
+    marker = b"(sys_platform == 'linux' or extra in \"x\") and python_version >= '3.9'"
+    return [
+        b"Name: a\nRequires-Dist: Torch[x] (~=2.5.0rc1,<3) ; " + marker + b"\n\nText\n",
+        b'torch/lib/libc10.so,sha256=AA,123\r\n"a,b.so.1",,\n',
+        b"home = '/usr/bin'\n#define MAJOR 9\n#define MINOR (1)\n",
+    ]
+
+
+def log() -> list[bytes]:
+    return [
+        b'  File "/env/lib/python3.11/site-packages/torch/__init__.py", line 3\r\n\x1b[31mImportError: '
+        b"libcudnn.so.9: cannot open shared object file: No such file or directory\n",
+        b"dyld: Library not loaded: @rpath/libcudart.8.0.dylib\n  Referenced from: /x.so\n  Reason: image not found\n",
+        "CUDA error: no kernel image is available for execution on the device".encode("utf-16"),
+    ]
+
+
+def main(folder: Path) -> None:
+    makers = (elf, macho, loader_cache, plist, shell, metadata, log)
+    seeds = {make.__name__: make() for make in makers} | {"fatbin": [GPU_CODE]}
+    for name, inputs in seeds.items():
+        (folder / name).mkdir(parents=True, exist_ok=True)
+        for number, content in enumerate(inputs):
+            (folder / name / str(number)).write_bytes(content)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
