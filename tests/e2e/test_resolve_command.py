@@ -125,3 +125,17 @@ def test_damaged_files_get_an_answer(tmp_path, is_mac):
     files = json.loads(done.stdout)["files"]
     assert done.returncode == 2 and len(files) == 200
     assert all(file["error"].startswith(file["path"] + ": ") for file in files if "error" in file)
+
+
+def test_a_file_beyond_a_limit_is_refused(tmp_path):
+    done = cudiag("resolve", Elf(rpath=":".join(f"/{number}" for number in range(1025))).write(tmp_path / "x"))
+    assert done.returncode == 2 and "more than 1024 folders" in done.stderr
+    image = bytearray(MachO("x").content())
+    image[20:24] = b"\xff" * 4
+    (tmp_path / "x").write_bytes(image)
+    assert "more than 4 MB of load commands" in cudiag("resolve", tmp_path / "x").stderr
+
+
+def test_a_long_search_lists_only_its_first_places(tmp_path):
+    library = Elf("", ["libx.so"], rpath=":".join(f"/nowhere/{number}" for number in range(1024)))
+    assert len(resolve(library.write(tmp_path / "x")).tried("libx.so")) == 256
