@@ -38,7 +38,7 @@ LibraryLayout layoutOf(System& system, const ElfMachine& machine) {
     };
     const std::string multiarch = cat("lib/", machine.triplet);
     const std::string sized = machine.is64 ? "lib64" : "lib32";
-    const LibraryLayout debian{{"/" + multiarch, "/usr/" + multiarch, "/lib", "/usr/lib"}, multiarch};
+    LibraryLayout debian{{"/" + multiarch, "/usr/" + multiarch, "/lib", "/usr/lib"}, multiarch};
     if (!machine.triplet.empty() && hasLibc(multiarch))
         return debian;
     if (machine.is64 && system.realOrSame("/usr/lib64") == "/usr/lib") // Arch

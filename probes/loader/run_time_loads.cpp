@@ -30,17 +30,17 @@ std::optional<Version> onlyVersionIn(System& system, const std::string& folder, 
 /// NVRTC's soname has lacked its minor version since 11.2, and in a wheel so does its file's name.
 std::optional<Version> versionOf(System& system, const Library& library) {
     const std::string name = nameOf(library);
-    const auto fromFile = Version::find(leafOf(library.realPath));
+    auto fromFile = Version::find(leafOf(library.realPath));
     if (fromFile && fromFile->size() >= 3)
         return fromFile;
     if (!name.starts_with("libnvrtc."))
         return std::nullopt;
-    const auto fromName = Version::parse(name.substr(std::min(name.find_first_of("0123456789"), name.size())));
+    auto fromName = Version::parse(name.substr(std::min(name.find_first_of("0123456789"), name.size())));
     if (!fromName || *fromName < Version{11, 2})
         return fromName;
     const std::string folder = parentOf(library.realPath);
     const std::uint32_t major = fromName->majorNumber();
-    if (const auto sibling = onlyVersionIn(system, folder, "libnvrtc-builtins.so.", major))
+    if (auto sibling = onlyVersionIn(system, folder, "libnvrtc-builtins.so.", major))
         return sibling;
     // A wheel's files are in site-packages/nvidia/*/lib.
     const std::string vendor = parentOf(parentOf(folder));
