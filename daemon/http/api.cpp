@@ -27,6 +27,7 @@ constexpr std::array routes{
     Route{"GET", "/api/v1/targets/", Lane::Store, route::getTarget},
     Route{"DELETE", "/api/v1/targets/", Lane::Store, route::deleteTarget},
     Route{"POST", "/api/v1/resolve", Lane::Probe, route::postResolve},
+    Route{"POST", "/api/v1/triage", Lane::Probe, route::postTriage},
     Route{"GET", "/api/v1/checks", Lane::Ready, route::getChecks},
     Route{"GET", "/api/v1/devices", Lane::Ready, route::getDevices},
     Route{"GET", "/api/v1/events", Lane::Ready, route::getEvents},

@@ -38,4 +38,25 @@ Reply postResolve(Monitor& monitor, const HttpRequest& request) {
     return files ? jsonResponse(*files) : problem(422, files.error().message);
 }
 
+Reply postTriage(Monitor& monitor, const HttpRequest& request) {
+    Input input(request);
+    input.expectFields({"log", "targets", "context", "env", "probe"});
+    const auto log = parseLog(input.requiredText("log"));
+    if (!log)
+        input.refuse(log.error().message);
+    const bool probes = input.boolean("probe", true);
+    const auto view = ReportView::from(input);
+    Request wanted = monitor.settings().request;
+    wanted.context = contextFrom(input, wanted.context);
+    for (auto& path : input.paths("targets"))
+        wanted.targets.push_back({std::move(path)});
+    if (input.error())
+        return *input.error();
+    if (!probes)
+        return view.show(triageWithoutProbe(*log));
+    auto system = openSystem(monitor.settings().machine);
+    auto report = system ? triage(*system, std::move(wanted), *log) : system.error();
+    return report ? view.show(std::move(*report)) : problem(422, report.error().message);
+}
+
 } // namespace cudiag::route

@@ -10,6 +10,7 @@ struct Reading {
     std::string label;
     std::string value;
     Strings clues;
+    bool isDetail = false; ///< Of another reading, which tells when they both come or go.
 };
 
 /// In the order in which their changes are listed.
@@ -29,6 +30,10 @@ private:
     void add(std::string kind, std::string label, std::string_view value, Strings clues = {}) {
         if (!trim(value).empty())
             readings_.push_back({std::move(kind), std::move(label), join(words(value), " "), std::move(clues)});
+    }
+    void addDetail(std::string kind, std::string label, const std::string& value, Strings clues = {}) {
+        if (!value.empty())
+            readings_.push_back({std::move(kind), std::move(label), value, std::move(clues), true});
     }
     void addHost(const Json& host);
     void addDriver(const Json& driver);
@@ -61,12 +66,12 @@ void Readings::addHost(const Json& host) {
 
 void Readings::addDriver(const Json& driver) {
     add("driver", "the driver", stringAt(driver, "version"));
-    add("driver", "the driver's library", stringAt(driver, "library_version"));
+    addDetail("driver", "the driver's library", stringAt(driver, "library_version"));
     add("driver", "the loaded kernel module", stringAt(driver, "kernel_module"));
     add("driver", "the kernel module on disk", stringAt(driver, "module_on_disk"));
-    add("driver", "the kind of kernel module", stringAt(driver, "flavour"));
+    addDetail("driver", "the kind of kernel module", stringAt(driver, "flavour"));
     add("driver", "the web driver", stringAt(driver, "web_driver"));
-    add("driver", "the driver's newest CUDA", stringAt(driver, "cuda_version"));
+    addDetail("driver", "the driver's newest CUDA", stringAt(driver, "cuda_version"));
 }
 
 void Readings::addGpus(const Json& gpus) {
@@ -76,7 +81,8 @@ void Readings::addGpus(const Json& gpus) {
         const std::string capability = stringAt(gpu, "capability");
         add("gpu", label, cat(stringAt(gpu, "name"), capability.empty() ? "" : cat(" (", capability, ')')),
             {stringAt(gpu, "name")});
-        add("gpu", "the kernel driver of " + label, stringAt(gpu, "kernel_driver"));
+        const std::string bound = stringAt(gpu, "kernel_driver");
+        addDetail("gpu", "the kernel driver of " + label, bound.empty() ? "none" : bound);
     }
 }
 
@@ -88,7 +94,7 @@ void Readings::addTools(const Side& side) {
         add("toolkit", "cuDNN in " + place, stringAt(toolkit, "cudnn"), {"cuDNN"});
         add("toolkit", "NCCL in " + place, stringAt(toolkit, "nccl"), {"NCCL"});
         if (valueAt(toolkit, "active") == true)
-            add("toolkit", "the toolkit in use", place, {"nvcc"});
+            addDetail("toolkit", "the toolkit in use", place, {"nvcc"});
     }
     for (const auto& compiler : side.fact("compilers"))
         if (valueAt(compiler, "default") == true)
@@ -140,9 +146,10 @@ Changes machineChanges(const Side& from, const Side& to) {
             changes.push_back(std::move(change));
     };
     for (const auto& reading : now.all())
-        add(changeOf(reading, old.valueOf(reading.label), reading.value));
+        if (const auto was = old.valueOf(reading.label); was || !reading.isDetail)
+            add(changeOf(reading, was, reading.value));
     for (const auto& reading : old.all())
-        if (!now.valueOf(reading.label))
+        if (!now.valueOf(reading.label) && !reading.isDetail)
             add(changeOf(reading, reading.value, std::nullopt));
     const std::string oldLibrary = stringAt(from.fact("driver"), "library");
     const std::string newLibrary = stringAt(to.fact("driver"), "library");

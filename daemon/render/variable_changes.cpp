@@ -73,6 +73,8 @@ bool isMovedBy(const Change& library, const Setting& old, const Setting& now) {
 Change changeOf(const std::string& name, const Setting& old, const Setting& now, const std::string& context,
                 const Changes& others) {
     Change change{.kind = "variable", .subject = name, .before = old.value(), .after = now.value(), .clues = {name}};
+    if (name.starts_with("PYTHON"))
+        change.codeStems = {"package-shadowed"};
     Strings moves;
     const bool steersLoader = name.starts_with("LD_") || name.starts_with("DYLD_");
     for (const Change& other : others) {

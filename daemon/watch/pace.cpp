@@ -22,9 +22,9 @@ bool Pace::polled(Clock::time_point start, Clock::time_point end, bool sawChange
     return true;
 }
 
-// A thousandth of the time goes to polling, while that keeps a change within seconds. On a slow disk, a fiftieth.
+// About a thousandth of the time goes to polling, while that keeps a change within seconds. On a slow disk, a fiftieth.
 Pace::Clock::duration Pace::pause() const {
-    const auto brisk = firstChange_ ? Clock::duration(1s) : std::clamp<Clock::duration>(cost_ * 1000, 1s, 3s);
+    const auto brisk = firstChange_ ? Clock::duration(1s) : std::clamp<Clock::duration>(cost_ * 800, 1s, 2500ms);
     return std::clamp<Clock::duration>(cost_ * 50, brisk, 60s);
 }
 

@@ -78,6 +78,16 @@ TEST_CASE("a repair is explained like a break") {
     CHECK(diff["new_findings"].empty());
 }
 
+TEST_CASE("a link that leads elsewhere moves the library behind it") {
+    Json old = healthyReport();
+    Json& library = old["facts"]["targets"][0]["trace"]["libraries"][0];
+    library["path"] = "/usr/local/cuda/lib64/libcufft.so.11";
+    library["real_path"] = "/opt/own/libcufft.so.11";
+    const Json now = *parseJson(replaceAll(dumpJson(old), "/opt/own", "/usr/local/cuda-12.1/lib64"));
+    CHECK(textsOf(diffReports(old, now)) ==
+          Strings{"in ~/env, libcufft.so.11 comes from CUDA 12.1 and not from /opt/own"});
+}
+
 TEST_CASE("among many changes, each kind of finding picks its own") {
     Json now = healthyReport();
     now["facts"]["host"]["kernel"] = "6.8.0-45";
@@ -86,6 +96,7 @@ TEST_CASE("among many changes, each kind of finding picks its own") {
     now["facts"]["targets"][0]["frameworks"][0]["version"] = "2.9.0";
     now["facts"]["targets"][0]["packages"] = Json::array();
     std::string expected;
+    std::size_t count = 5;
     SUBCASE("package") {
         addError(now, "gpu-code-missing", "GTX 1080", "PyTorch 2.9.0 has no code for it", "/home/ann/env");
         expected = "in ~/env, torch went from 2.5.1 to 2.9.0";
@@ -102,13 +113,19 @@ TEST_CASE("among many changes, each kind of finding picks its own") {
         addError(now, "web-driver-build-mismatch", "web driver", "It is not for 17G66");
         expected = "the system's build is new: 17G66";
     }
+    SUBCASE("variable") {
+        now["facts"]["contexts"][0]["variables"].push_back({{"name", "PYTHONPATH"}, {"value", "/opt"}});
+        addError(now, "package-shadowed", "torch", "PYTHONPATH brings PyTorch 2.9.0", "/home/ann/env");
+        expected = "PYTHONPATH is now set to /opt";
+        ++count;
+    }
     SUBCASE("none") {
         addError(now, "device-node-missing", "/dev/nvidia0", "A node is gone");
         expected = "new: A node is gone";
     }
     const Json diff = diffReports(healthyReport(), now);
     CHECK(diff["summary"] == expected);
-    CHECK(diff["changes"].size() == 5);
+    CHECK(diff["changes"].size() == count);
     CHECK(has(textsOf(diff), "in ~/env, triton 3.1 was removed"));
 }
 

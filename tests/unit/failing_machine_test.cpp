@@ -1,3 +1,4 @@
+#include "probes/checks/judge.hpp"
 #include "probes/diagnose/diagnose.hpp"
 #include "probes/system/overlay.hpp"
 #include "tests/unit/daemon_support.hpp"
@@ -16,7 +17,6 @@ public:
         : beneath_(std::move(beneath)), callsLeft_(failingCall) {}
 
     bool hasFailed() const { return callsLeft_ <= 0; }
-    const std::string& failedPath() const { return failedPath_; }
 
     bool isLive() const override { return false; }
     Result<FileInfo> lstat(const std::string& path) override { return fails(path) ? error() : beneath_->lstat(path); }
@@ -57,14 +57,22 @@ private:
     std::string failedPath_;
 };
 
-/// A GPU with its driver, a toolkit and a PyTorch environment. A small program of this machine plays each binary.
-std::shared_ptr<Overlay> smallMachine() {
+std::shared_ptr<Overlay> bareMachine() {
     auto tree = std::make_shared<Overlay>();
-    const std::string binary = *readOwnFile("/usr/bin/true");
-    const std::string packages = "/home/a/venv/lib/python3.11/site-packages";
     tree->putFile("/etc/os-release", "ID=debian\nVERSION_ID=12\n");
     tree->putFile("/etc/passwd", "a:x:1000:1000::/home/a:/bin/bash\n");
-    tree->putFile("/home/a/.profile", "export LD_LIBRARY_PATH=/usr/local/cuda/lib64\n");
+    tree->putFile("/home/a/.profile", "export CUDA_HOME=/usr/local/cuda\n");
+    tree->putFile("/usr/local/cuda-12.4/version.json", R"({"cuda": {"version": "12.4.1"}})");
+    tree->putFile("/usr/local/cuda-12.4/bin/nvcc", "", 0755);
+    tree->putLink("/usr/local/cuda", "cuda-12.4");
+    return tree;
+}
+
+/// With a GPU, its driver and a PyTorch environment. A small program of this machine plays each binary.
+std::shared_ptr<Overlay> fullMachine() {
+    auto tree = bareMachine();
+    const std::string binary = *readOwnFile("/usr/bin/true");
+    const std::string packages = "/home/a/venv/lib/python3.11/site-packages";
     tree->putFile("/proc/sys/kernel/osrelease", "6.1.0\n");
     tree->putFile("/sys/module/nvidia/version", "550.90.07\n");
     tree->putFile("/sys/bus/pci/devices/0000:01:00.0/vendor", "0x10de\n");
@@ -72,9 +80,6 @@ std::shared_ptr<Overlay> smallMachine() {
     tree->putFile("/sys/bus/pci/devices/0000:01:00.0/class", "0x030000\n");
     tree->putFile("/usr/lib/libcuda.so.550.90.07", binary);
     tree->putLink("/usr/lib/libcuda.so.1", "libcuda.so.550.90.07");
-    tree->putFile("/usr/local/cuda-12.4/version.json", R"({"cuda": {"version": "12.4.1"}})");
-    tree->putFile("/usr/local/cuda-12.4/bin/nvcc", binary, 0755);
-    tree->putLink("/usr/local/cuda", "cuda-12.4");
     tree->putFile("/usr/bin/python3.11", binary, 0755);
     tree->putLink("/home/a/venv/bin/python", "/usr/bin/python3.11");
     tree->putFile("/home/a/venv/pyvenv.cfg", "home = /usr/bin\nversion = 3.11.2\n");
@@ -85,24 +90,45 @@ std::shared_ptr<Overlay> smallMachine() {
     return tree;
 }
 
+/// Runs the attempt with call 1 failing, then call 2, and so on until it ends before the failure.
+void failEachCall(const std::shared_ptr<Machine>& tree, const std::function<void(System&)>& attempt) {
+    int call = 0;
+    for (bool hasFailed = true; hasFailed;) {
+        const auto machine = std::make_shared<FailingMachine>(tree, ++call);
+        System system(machine);
+        CAPTURE(call);
+        attempt(system);
+        hasFailed = machine->hasFailed();
+    }
+    CHECK(call > 20);
+}
+
 } // namespace
 
-TEST_CASE("whichever call to the machine fails, the diagnosis ends in a report or in a message") {
-    const auto tree = smallMachine();
-    const Request request{.context = {ContextKind::Shell}, .targets = {{"/home/a/venv"}}, .toleratesBadTargets = true};
-    int call = 1;
-    for (;; ++call) {
-        const auto machine = std::make_shared<FailingMachine>(tree, call);
-        System system(machine);
-        const auto report = diagnose(system, request);
-        CAPTURE(call);
-        CAPTURE(machine->failedPath());
+TEST_CASE("whichever call to the machine fails, a diagnosis ends in a report or in a message") {
+    failEachCall(bareMachine(), [](System& system) {
+        const auto report = diagnose(system, {.context = {ContextKind::Shell}});
         if (report)
             CHECK(has({"ok", "warning", "error"}, stringAt(*report->json, "status")));
         else
             CHECK_FALSE(report.error().message.empty());
-        if (!machine->hasFailed())
-            break;
-    }
-    CHECK(call > 100);
+    });
+}
+
+// Without trying the fixes, each of which would gather everything again.
+TEST_CASE("whichever call fails, a target is still judged") {
+    const Request request{.context = {ContextKind::Shell}, .targets = {{"/home/a/venv"}}, .toleratesBadTargets = true};
+    int refusals = 0;
+    failEachCall(fullMachine(), [&](System& system) {
+        const auto facts = gatherFacts(system, request);
+        if (!facts) {
+            CHECK_FALSE(facts.error().message.empty());
+            ++refusals;
+            return;
+        }
+        CHECK(facts->targets.size() == 1);
+        for (const Finding& finding : judge(*facts, {}).findings)
+            CHECK_FALSE(finding.message.empty());
+    });
+    CHECK(refusals < 20); // Only where the system or the user cannot be told.
 }

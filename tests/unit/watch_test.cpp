@@ -136,5 +136,5 @@ TEST_CASE("polling backs off when it is slow, but not for one hiccup") {
     CHECK(pauseAfter(100us) == 1s);
     CHECK(pauseAfter(400ms) == 1s);
     CHECK(pauseAfter(400ms) == 20s);
-    CHECK(pauseAfter(2ms) == 2s);
+    CHECK(pauseAfter(2ms) == 1600ms);
 }
