@@ -4,7 +4,7 @@ import plistlib
 import sys
 from pathlib import Path
 
-from support.binaries import LIBSYSTEM, NATIVE, Elf, MachO, fatbin
+from support.binaries import LIBSYSTEM, NATIVE, Elf, MachO, fatbin, native_file
 
 DRIVER = "550.107.02"
 LIBRARIES = f"usr/lib/{NATIVE}-linux-gnu"
@@ -23,18 +23,17 @@ def write(root: Path, files: dict[str, str | bytes | Path | Elf | MachO]) -> Non
             content.write(path)
         else:
             path.write_bytes(content.encode() if isinstance(content, str) else content)
-            path.chmod(0o666 if name.startswith("dev/") else 0o644)
+            path.chmod(0o666 if name.startswith("dev/") else 0o755)
 
 
 def linux_with_a_gpu(root: Path) -> None:
     gpu = "sys/bus/pci/devices/0000:01:00.0"
     loader = {"x86_64": "lib64/ld-linux-x86-64.so.2", "aarch64": "lib/ld-linux-aarch64.so.1"}[NATIVE]
-    versions = [f"GLIBC_2.{minor}" for minor in ("2.5", 17, 34)]
     write(
         root,
         {
             "etc/os-release": 'PRETTY_NAME="Ubuntu 24.04.1 LTS"\nID=ubuntu\nVERSION_ID="24.04"\n',
-            "etc/hostname": "workstation\n",
+            "proc/sys/kernel/hostname": "workstation\n",
             "etc/passwd": "root:x:0:0::/root:/bin/bash\ndev:x:4242:4242::/home/dev:/bin/bash\n",
             "home/dev/.profile": ". ~/.bashrc\n",
             "home/dev/.bashrc": "export LD_LIBRARY_PATH=/opt/gone:/opt/cuda-12.4/lib\n",
@@ -48,11 +47,9 @@ def linux_with_a_gpu(root: Path) -> None:
             f"{gpu}/driver": Path("../../drivers/nvidia"),
             "sys/bus/pci/drivers/nvidia/bind": "",
             **{f"dev/{node}": "" for node in ("nvidia0", "nvidiactl", "nvidia-uvm", "nvidia-uvm-tools")},
-            loader: Elf(Path(loader).name, libc=False),
+            loader: native_file(Path(loader).name).read_bytes(),
             "lib/" + Path(LIBRARIES).name: Path("/" + LIBRARIES),
-            f"{LIBRARIES}/libc.so.6": Elf(
-                "libc.so.6", exports=[f"f{n}@{v}" for n, v in enumerate(versions)], libc=False
-            ),
+            f"{LIBRARIES}/libc.so.6": native_file("libc.so.6").read_bytes(),
             f"{LIBRARIES}/libcuda.so.{DRIVER}": Elf("libcuda.so.1"),
             f"{LIBRARIES}/libcuda.so.1": Path(f"libcuda.so.{DRIVER}"),
             f"{LIBRARIES}/libz.so.1": Elf("libz.so.1"),
@@ -61,8 +58,10 @@ def linux_with_a_gpu(root: Path) -> None:
     )
 
 
-def wheel(name: str, version: str) -> dict[str, str]:
-    return {f"{PACKAGES}/{name}-{version}.dist-info/METADATA": f"Name: {name}\nVersion: {version}\n"}
+def wheel(name: str, version: str, files: dict[str, Elf]) -> dict[str, str | Elf]:
+    info = {"METADATA": f"Name: {name}\nVersion: {version}\n", "RECORD": "".join(f"{file},,\n" for file in files)}
+    listed = {f"{name}-{version}.dist-info/{file}": text for file, text in info.items()}
+    return {f"{PACKAGES}/{file}": content for file, content in (files | listed).items()}
 
 
 def workstation(root: Path) -> None:
@@ -74,7 +73,7 @@ def workstation(root: Path) -> None:
         "rpath": ":".join(["$ORIGIN", *(f"$ORIGIN/../../nvidia/{part}/lib" for part in parts)]),
     }
     for part, (soname, version) in parts.items():
-        write(root, {f"{PACKAGES}/nvidia/{part}/lib/{soname}": Elf(soname), **wheel(f"nvidia_{part}_cu12", version)})
+        write(root, wheel(f"nvidia_{part}_cu12", version, {f"nvidia/{part}/lib/{soname}": Elf(soname)}))
     solver = Elf(main="return 0;", needs=["libz.so.1", "libcudart.so.12"], gpu_code=fatbin("sm_70 compute_70"))
     write(
         root,
@@ -83,7 +82,7 @@ def workstation(root: Path) -> None:
             "usr/lib/python3.11/os.py": "",
             "home/dev/venv/bin/python": Path("/usr/bin/python3.11"),
             "home/dev/venv/pyvenv.cfg": "home = /usr/bin\nversion = 3.11.9\n",
-            **wheel("torch", "2.5.1+cu124"),
+            **wheel("torch", "2.5.1+cu124", {}),
             f"{PACKAGES}/torch/__init__.py": "",
             f"{PACKAGES}/torch/version.py": "__version__ = '2.5.1+cu124'\ncuda = '12.4'\n",
             f"{PACKAGES}/torch/lib/libtorch_global_deps.so": Elf("libtorch_global_deps.so", **linked),

@@ -78,7 +78,7 @@ function layer(title, rows, isBreak) {
       "div",
       "layer-body",
       h("h3", "layer-title", isPlain ? rows[0].label : title),
-      rows.map((row) => reading(row, rows.length > 1)),
+      [...rows.filter((row) => !isFaulty(row)), ...rows.filter(isFaulty)].map((row) => reading(row, rows.length > 1)),
     ),
   );
 }

@@ -72,6 +72,21 @@ function causeOf(target, findings) {
   return own && (findings.find((finding) => finding.id === own.caused_by) || own);
 }
 
+/**
+ * In a context in which a target is not watched, only its loading is known.
+ * @param {Row} row
+ * @param {string} context
+ * @returns {[Tone, string]}
+ */
+function loadingIn({ judged }, context) {
+  const loads = judged.map((target) => (target.loads_in || {})[context]).find((each) => typeof each === "boolean");
+  if (loads === undefined) return ["absent", "Not traced"];
+  if (!loads) return ["error", "Does not load"];
+  // A fault that is not one of loading, such as a missing GPU, must not look like a difference between contexts.
+  const failsAnyway = judged.some((target) => target.status === "error" && (target.loads_in || {})[target.context]);
+  return failsAnyway ? ["unknown", "Loads, may still fail"] : ["ok", "Loads"];
+}
+
 /** @param {string} typed Such as "A=1 B=two words". */
 function variablesIn(typed) {
   /** @type {Variables} */
@@ -181,21 +196,14 @@ export function targets() {
       ];
     }
     if (row.watched.some((target) => target.context === context)) return badge("unknown", "Checking…");
-    const loads = row.judged
-      .map((target) => (target.loads_in || {})[context])
-      .find((each) => typeof each === "boolean");
+    const [tone, words] = loadingIn(row, context);
     const watch = actionButton(
       { class: "link small" },
       trouble,
       () => add(row.path, context, row.env),
-      loads === false ? "Find out why" : "Watch here too",
+      tone === "error" ? "Find out why" : "Watch here too",
     );
-    return [
-      loads === undefined
-        ? badge("absent", "Not traced")
-        : badge(loads ? "ok" : "error", loads ? "Loads" : "Does not load"),
-      h("p", "", watch),
-    ];
+    return [badge(tone, words), h("p", "", watch)];
   }
 
   /**
