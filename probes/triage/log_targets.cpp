@@ -19,7 +19,7 @@ std::string interpreterFor(System& system, const Context& context, const std::st
                               ? Strings{"python", name}
                               : Strings{name, "python3", "python"};
     for (const auto& candidate : names)
-        if (const std::string path = cat(prefix, "/bin/", candidate); system.isFile(path))
+        if (std::string path = cat(prefix, "/bin/", candidate); system.isFile(path))
             return path;
     // The user's own packages, and Debian's in /usr/local, belong to an interpreter elsewhere.
     return prefix.ends_with("/.local") || prefix == "/usr/local"
