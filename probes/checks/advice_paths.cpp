@@ -3,6 +3,7 @@
 #include "probes/base/escape.hpp"
 #include "probes/base/path.hpp"
 #include "probes/checks/advice_system.hpp"
+#include "probes/compat/libraries.hpp"
 
 #include <algorithm>
 
@@ -151,11 +152,13 @@ Fix linkLibraries(const Facts& facts, const std::string& folder, const Strings& 
     Strings sources;
     for (const auto& name : names) {
         edits.emplace_back(edit::MakeLink{joinPath(into, name), joinPath(folder, name)});
-        sources.push_back(shellQuote(joinPath(folder, name)));
+        // A toolkit has dozens of libraries, which two patterns cover.
+const bool isCovered = names.size() > 3 && !roleOf(name).empty() && name.ends_with(".dylib");
+addOnce(sources, isCovered ? cat(shellQuote(folder), name.starts_with("libcu") ? "/libcu" : "/libn", "*.dylib") : shellQuote(joinPath(folder, name)));
     }
-    const std::string files = names.size() > 3 ? shellQuote(folder) + "/lib{cu,n}*.dylib" : join(sources, " ");
+    
     return changing(facts, into, cat("Link the libraries into ", into, ", where dyld looks with no variable set"),
-                    {"mkdir -p " + shellQuote(into), cat("ln -sf ", files, ' ', shellQuote(into + '/'))},
+                    {"mkdir -p " + shellQuote(into), cat("ln -s ", join(sources, " "), ' ', shellQuote(into + '/'))},
                     std::move(edits));
 }
 

@@ -12,6 +12,8 @@ namespace concern {
 constexpr auto driver = "#driver";   ///< Reaching a GPU at all.
 constexpr auto cuda = "#cuda";       ///< Any use of CUDA.
 constexpr auto toolkit = "#toolkit"; ///< Which CUDA a target was built with.
+constexpr auto cudnn = "#cudnn";
+constexpr auto context = "#context"; ///< What another context does not suffer from.
 constexpr auto build = "#build";     ///< Compiling with nvcc.
 } // namespace concern
 
@@ -59,7 +61,7 @@ struct Check {
     std::string_view detection;
     std::string_view remedy;
     void (*run)(const Facts&, Verdict&) = nullptr;
-    /// The codes that can explain this one, where the two findings share a concern.
+    /// The codes that can explain this one, where the two findings share a concern. "code#toolkit" asks for that one.
     Strings causes;
     Applies applies = Applies::Everywhere;
     /// A fault that may do no harm by itself: its finding takes the severity of the worst that it explains.

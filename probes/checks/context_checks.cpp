@@ -91,9 +91,7 @@ void judgeContexts(const Facts& facts, Verdict& verdict, const Target& target, c
         cat(nameOf(target, load),
             worksInTerminal ? " loads in a terminal, and not when started from the desktop, an IDE or a service"
                             : " loads from the desktop, and not in a terminal"),
-        {name, load.usesCuda ? concern::cuda : name});
-    for (const auto& symbols : load.missedSymbols)
-        finding.concerns.push_back(normalPath(symbols.needer.path));
+        {missedHere.empty() ? name : concern::context, load.usesCuda ? concern::cuda : name});
     finding.evidence = {{cat(worksInTerminal ? "From the desktop" : "In a terminal", " it lacks ", name)}};
     if (missedHere.empty() && worksInTerminal)
         addContextFreeFixes(facts, target, load, missedThere, finding);
@@ -153,7 +151,7 @@ Checks contextChecks() {
          "The same load is followed with the variables of both.",
          "Reach the libraries in a way that needs no variable: the loader's cache, links, or an rpath.",
          contextDiffers,
-         {"macos-unsupported", "library-not-searched", "library-shadowed", "library-broken"}},
+         {"macos-unsupported", "library-not-searched#context", "library-shadowed#context", "library-broken#context", "cudnn-mismatch#context", "symbol-missing#context"}},
         {"launchd-setenv-ineffective",
          "launchctl setenv has no effect",
          "Under SIP launchd drops DYLD_ variables, and it never expands $PATH in a value.",

@@ -140,7 +140,7 @@ void cudnnMismatch(const Facts& facts, Verdict& verdict) {
             const Library& library = fault.culprit->library;
             Finding& finding = verdict.add(target, Severity::Error, leafOf(cudnn->library.name),
                                            cat(nameOf(target, load), ' ', fault.what),
-                                           {concern::cuda, normalPath(library.path), normalPath(cudnn->library.path)});
+                                           {concern::cuda, concern::cudnn, concern::context, normalPath(library.path), normalPath(cudnn->library.path)});
             if (load.framework)
                 finding.concerns.push_back(concernOf(*load.framework));
             finding.evidence = {{cat(leafOf(library.name), " is ", library.realPath,
@@ -240,7 +240,7 @@ Checks frameworkChecks() {
          "XLA's own search is followed: XLA_FLAGS, NVIDIA's wheels, and the usual toolkit folders.",
          "Set XLA_FLAGS=--xla_gpu_cuda_data_dir to a toolkit, or install the compiler wheel.",
          libdeviceMissing,
-         {"no-nvidia-gpu", "library-not-found", "library-wrong-version"},
+         {"no-nvidia-gpu", "library-not-found#toolkit", "library-wrong-version#toolkit"},
          Applies::OnLinux},
     };
 }

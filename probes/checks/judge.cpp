@@ -8,17 +8,18 @@
 namespace cudiag {
 namespace {
 
-bool sharesConcern(const Finding& cause, const Finding& effect) {
+bool sharesConcern(const Finding& cause, const Finding& effect, std::string_view only) {
     // To ignore a missing GPU must not hide a missing library, which is still there when the GPU is.
     return std::any_of(cause.concerns.begin(), cause.concerns.end(), [&](const std::string& concern) {
-        return has(effect.concerns, concern) && !(cause.isIgnored && concern == concern::cuda);
+        return has(effect.concerns, concern) && (only.empty() || concern == only) && !(cause.isIgnored && concern == concern::cuda);
     });
 }
 
-bool explains(const Finding& cause, const Finding& effect) {
+bool explains(const Finding& cause, const Finding& effect, std::string_view declared) {
+if (before(declared, "#") != cause.code) return false;
     const bool isInScope = cause.target.empty() || std::tie(cause.target, cause.context, cause.variant) ==
                                                        std::tie(effect.target, effect.context, effect.variant);
-    return isInScope && sharesConcern(cause, effect) &&
+    return isInScope && sharesConcern(cause, effect, declared.substr(cause.code.size())) &&
            (cause.severity >= effect.severity || checkNamed(cause.code)->risesToItsEffects);
 }
 
@@ -29,7 +30,7 @@ std::vector<std::size_t> rootsOf(const std::vector<Finding>& findings) {
     for (std::size_t effect = 0; effect < findings.size(); ++effect)
         for (const auto& code : checkNamed(findings[effect].code)->causes)
             for (std::size_t cause = 0; cause < findings.size() && roots[effect] == effect; ++cause)
-                if (findings[cause].code == code && explains(findings[cause], findings[effect]))
+                if (explains(findings[cause], findings[effect], code))
                     roots[effect] = cause;
     // The declared causes have no cycle, so each chain ends.
     for (auto& root : roots)

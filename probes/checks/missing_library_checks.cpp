@@ -119,7 +119,7 @@ void dyldVariablesStripped(const Facts& facts, Verdict& verdict) {
         for (const auto& step : trace.chain)
             chain.push_back(step.path);
         if (stripper != trace.chain.end())
-            finding.evidence.push_back({cat(stripper->path, ": ", stripper->reason), stripper->path});
+            finding.evidence.push_back({cat(stripper->path, ' ', stripper->reason), stripper->path});
         if (chain.size() > 1)
             finding.evidence.push_back({"The launch goes " + join(chain, " -> ")});
         for (const auto& name : trace.strippedVariables)
@@ -227,7 +227,7 @@ void libraryBroken(const Facts& facts, Verdict& verdict) {
             finding.fixes.insert(finding.fixes.begin(),
                                  changing(facts, file.path, "Point the link at the sound copy",
                                           {cat("ln -sf ", shellQuote(copy->path), ' ', shellQuote(file.path))},
-                                          {edit::MakeLink{file.path, copy->path}}));
+                                          {edit::Remove{file.path}, edit::MakeLink{file.path, copy->path}}));
     }
     addUnusedBrokenFiles(facts, verdict);
 }
@@ -249,7 +249,7 @@ Checks missingLibraryChecks() {
     for (auto& code : driverFaults())
         causes.push_back(std::move(code));
     Strings ofAbsence = causes;
-    ofAbsence.insert(ofAbsence.end(), {"library-wrong-version", "library-not-searched"});
+    ofAbsence.insert(ofAbsence.end(), {"library-wrong-version#toolkit", "library-not-searched#toolkit"});
     Strings ofDamage = packageFaults();
     ofDamage.emplace_back("macos-unsupported");
     return {

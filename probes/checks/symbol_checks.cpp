@@ -18,7 +18,7 @@ Finding& addAbout(Verdict& verdict, const Target& target, const Load& load, cons
     const Library& subject = missed.provider ? *missed.provider : missed.needer;
     Finding& finding =
         verdict.add(target, Severity::Error, leafOf(subject.path), message, concernsOfLibrary(load, subject));
-    finding.concerns.push_back(normalPath(missed.needer.path));
+    finding.concerns.insert(finding.concerns.end(), {normalPath(missed.needer.path), concern::context});
     // An unversioned symbol may be any linked library's.
     for (const std::size_t index : missed.provider ? std::vector<std::size_t>{} : missed.needer.dependencies)
         finding.concerns.push_back(normalPath(load.trace.libraries[index].path));
@@ -144,7 +144,7 @@ void symbolMissing(const Facts& facts, Verdict& verdict) {
 
 Checks symbolChecks() {
     Strings causes = packageFaults();
-    causes.insert(causes.end(), {"driver-stub-loaded", "cudnn-mismatch"});
+    causes.insert(causes.end(), {"driver-stub-loaded", "cudnn-mismatch#cudnn"});
     Strings ofMissing = causes;
     ofMissing.emplace_back("library-shadowed");
     return {

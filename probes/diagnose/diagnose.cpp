@@ -25,7 +25,8 @@ std::string whatLooksFine(const Facts& facts) {
                             : users.size() > 3 ? counted(users.size(), "framework")
                                                : listInWords(users);
     if (facts.hardware.gpus.empty())
-        return cat("Nothing is wrong with ", who, " that can be seen without a GPU");
+        return cat("No fault was found with ", who, ", as far as can be told without knowing the GPU");
+if (facts.build) return "A build should work for your " + describeGpus(usableGpus(facts));
     return cat(who, " should work on your ", describeGpus(usableGpus(facts)), ", with ", driverOf(facts).text());
 }
 
@@ -104,13 +105,15 @@ Status knownCode(const std::string& code) {
 
 Json describeChecks() {
     Json checks = Json::array();
-    for (const auto& check : allChecks())
+    for (const auto& check : allChecks()) {
+Strings causes;
+for (const auto& cause : check.causes) causes.emplace_back(before(cause, "#"));
         checks.push_back({{"code", check.code},
                           {"title", check.title},
                           {"meaning", check.meaning},
                           {"detection", check.detection},
                           {"remedy", check.remedy},
-                          {"caused_by", check.causes}});
+                          {"caused_by", causes}});}
     return {{"checks", std::move(checks)}};
 }
 
