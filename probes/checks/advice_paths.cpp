@@ -153,10 +153,11 @@ Fix linkLibraries(const Facts& facts, const std::string& folder, const Strings& 
     for (const auto& name : names) {
         edits.emplace_back(edit::MakeLink{joinPath(into, name), joinPath(folder, name)});
         // A toolkit has dozens of libraries, which two patterns cover.
-const bool isCovered = names.size() > 3 && !roleOf(name).empty() && name.ends_with(".dylib");
-addOnce(sources, isCovered ? cat(shellQuote(folder), name.starts_with("libcu") ? "/libcu" : "/libn", "*.dylib") : shellQuote(joinPath(folder, name)));
+        const bool isCovered = names.size() > 3 && !roleOf(name).empty() && name.ends_with(".dylib");
+        addOnce(sources, isCovered ? cat(shellQuote(folder), name.starts_with("libcu") ? "/libcu" : "/libn", "*.dylib")
+                                   : shellQuote(joinPath(folder, name)));
     }
-    
+
     return changing(facts, into, cat("Link the libraries into ", into, ", where dyld looks with no variable set"),
                     {"mkdir -p " + shellQuote(into), cat("ln -s ", join(sources, " "), ' ', shellQuote(into + '/'))},
                     std::move(edits));

@@ -269,7 +269,8 @@ Checks driverChecks() {
          "The CUDA that the target was built with, against the one that the driver implements. With no such target, "
          "the toolkit is judged.",
          "Install a build for an older CUDA, or else a newer driver.",
-         driverTooOld, {"macos-unsupported", "package-shadowed", "packages-conflict"}},
+         driverTooOld,
+         {"macos-unsupported", "package-shadowed", "packages-conflict"}},
         {"driver-reboot-needed",
          "The driver was changed, and the machine not rebooted",
          "The loaded kernel module and the libraries must be of exactly one version. nvidia-smi says \"Driver/library "

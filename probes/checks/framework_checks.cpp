@@ -140,7 +140,8 @@ void cudnnMismatch(const Facts& facts, Verdict& verdict) {
             const Library& library = fault.culprit->library;
             Finding& finding = verdict.add(target, Severity::Error, leafOf(cudnn->library.name),
                                            cat(nameOf(target, load), ' ', fault.what),
-                                           {concern::cuda, concern::cudnn, concern::context, normalPath(library.path), normalPath(cudnn->library.path)});
+                                           {concern::cuda, concern::cudnn, concern::context, normalPath(library.path),
+                                            normalPath(cudnn->library.path)});
             if (load.framework)
                 finding.concerns.push_back(concernOf(*load.framework));
             finding.evidence = {{cat(leafOf(library.name), " is ", library.realPath,

@@ -11,12 +11,14 @@ namespace {
 bool sharesConcern(const Finding& cause, const Finding& effect, std::string_view only) {
     // To ignore a missing GPU must not hide a missing library, which is still there when the GPU is.
     return std::any_of(cause.concerns.begin(), cause.concerns.end(), [&](const std::string& concern) {
-        return has(effect.concerns, concern) && (only.empty() || concern == only) && !(cause.isIgnored && concern == concern::cuda);
+        return has(effect.concerns, concern) && (only.empty() || concern == only) &&
+               !(cause.isIgnored && concern == concern::cuda);
     });
 }
 
 bool explains(const Finding& cause, const Finding& effect, std::string_view declared) {
-if (before(declared, "#") != cause.code) return false;
+    if (before(declared, "#") != cause.code)
+        return false;
     const bool isInScope = cause.target.empty() || std::tie(cause.target, cause.context, cause.variant) ==
                                                        std::tie(effect.target, effect.context, effect.variant);
     return isInScope && sharesConcern(cause, effect, declared.substr(cause.code.size())) &&

@@ -110,7 +110,9 @@ Strings concernsOfLibrary(const Load& load, const Library& library) {
     if (isDriverLibrary(library.name))
         return {leafOf(library.name), concern::driver, concern::cuda};
     if (const auto kind = cudaLibraryKind(library.name))
-        concerns.insert(concerns.end(), {concern::cuda, !kind->apt.empty() ? concern::toolkit : kind->role.starts_with("cuDNN") ? concern::cudnn : concern::cuda});
+        concerns.insert(concerns.end(), {concern::cuda, !kind->apt.empty()                ? concern::toolkit
+                                                        : kind->role.starts_with("cuDNN") ? concern::cudnn
+                                                                                          : concern::cuda});
     if (load.framework)
         concerns.push_back(concernOf(*load.framework));
     if (!library.neededBy.empty())
@@ -133,8 +135,9 @@ Finding& addMissed(Verdict& verdict, const MissedGroup& group, const std::string
         for (auto& concern : concernsOfLibrary(group.load, missed->library))
             addOnce(finding.concerns, std::move(concern));
     }
-    if (!group.first().foundIn.empty()) finding.concerns.emplace_back(concern::context);
-const std::string needer = normalPath(library.neededBy);
+    if (!group.first().foundIn.empty())
+        finding.concerns.emplace_back(concern::context);
+    const std::string needer = normalPath(library.neededBy);
     finding.evidence.push_back(
         {cat(needer, library.need == Need::Linked ? " needs " : " loads, at run time, ", library.name), needer});
     if (names.size() > 2)

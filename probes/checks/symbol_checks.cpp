@@ -81,7 +81,7 @@ void libraryShadowed(const Facts& facts, Verdict& verdict) {
                                      cat(nameOf(group.target, group.load), " gets ", group.names(), " from ",
                                          parentOf(winner.path), ", and that copy is refused"));
         finding.evidence.insert(finding.evidence.end(),
-                                {{winner.reason, winner.path}, {"Another copy is " + fit, fit}});
+                                {{cat(winner.path, " is ", winner.reason), winner.path}, {"Another copy is " + fit, fit}});
         for (const auto* name : {"DYLD_LIBRARY_PATH", "LD_LIBRARY_PATH"}) {
             if (!has(split(group.target.context.value(name), ":"), parentOf(winner.path)))
                 continue;

@@ -45,7 +45,8 @@ std::vector<Fix> compilerFixes(const Facts& facts, const Toolkit& toolkit, const
     if (facts.host.isMac())
         return {asRoot(facts, cat("Select ", fit->text(), ", which is installed"),
                        {"xcode-select --switch " + shellQuote(fit->developerFolder)},
-                       {edit::Remove{"/var/db/xcode_select_link"}, edit::MakeLink{"/var/db/xcode_select_link", fit->developerFolder}}),
+                       {edit::Remove{"/var/db/xcode_select_link"},
+                        edit::MakeLink{"/var/db/xcode_select_link", fit->developerFolder}}),
                 setVariable(facts, facts.context, "DEVELOPER_DIR", fit->developerFolder, "Set DEVELOPER_DIR to it")};
     const Version gcc = limitOf(toolkit, CompilerFamily::Gcc).newest.value_or(Version{}).first(1);
     if (fit == nullptr)

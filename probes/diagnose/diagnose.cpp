@@ -26,7 +26,8 @@ std::string whatLooksFine(const Facts& facts) {
                                                : listInWords(users);
     if (facts.hardware.gpus.empty())
         return cat("No fault was found with ", who, ", as far as can be told without knowing the GPU");
-if (facts.build) return "A build should work for your " + describeGpus(usableGpus(facts));
+    if (facts.build)
+        return "A build should work for your " + describeGpus(usableGpus(facts));
     return cat(who, " should work on your ", describeGpus(usableGpus(facts)), ", with ", driverOf(facts).text());
 }
 
@@ -106,14 +107,16 @@ Status knownCode(const std::string& code) {
 Json describeChecks() {
     Json checks = Json::array();
     for (const auto& check : allChecks()) {
-Strings causes;
-for (const auto& cause : check.causes) causes.emplace_back(before(cause, "#"));
+        Strings causes;
+        for (const auto& cause : check.causes)
+            causes.emplace_back(before(cause, "#"));
         checks.push_back({{"code", check.code},
                           {"title", check.title},
                           {"meaning", check.meaning},
                           {"detection", check.detection},
                           {"remedy", check.remedy},
-                          {"caused_by", causes}});}
+                          {"caused_by", causes}});
+    }
     return {{"checks", std::move(checks)}};
 }
 

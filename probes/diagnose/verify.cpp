@@ -23,7 +23,10 @@ public:
     void operator()(const edit::AddRpath& change) { request_.trial->addedRpaths[change.file].push_back(change.folder); }
     void operator()(const edit::StartDirectly& change) { request_.trial->directTargets.push_back(change.target); }
     /// As with `ln -s`, what is there stays.
-void operator()(const edit::MakeLink& change) { if (!now().lstat(change.path)) overlay_->putLink(placeOf(change.path), change.target); }
+    void operator()(const edit::MakeLink& change) {
+        if (!now().lstat(change.path))
+            overlay_->putLink(placeOf(change.path), change.target);
+    }
 
     void operator()(const edit::Remove& change) { overlay_->remove(placeOf(change.path)); }
 

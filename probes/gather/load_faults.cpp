@@ -73,8 +73,10 @@ void tryOtherContexts(Survey& survey, const Target& target, Load& load) {
             continue;
         LoadPlan plan = load.plan;
         plan.launch.variables = context->environment();
-        for (const auto& [name, value] : target.env)
-            plan.launch.variables[name] = value;
+        // What the target sets for itself, in a wrapper script or a kernel's spec, holds in every context.
+for (const auto& [name, variable] : target.context.variables)
+ if (target.env.contains(name) || variable.origin.path == target.path)
+            plan.launch.variables[name] = variable.value;
         if (loaderVariables(plan.launch.variables) == loaderVariables(load.plan.launch.variables))
             load.missedIn[kind] = own;
         else if (const auto trace = replay(survey.system, survey.loader(), survey.host.platform(), plan))
@@ -89,15 +91,15 @@ Strings faultsWithoutSip(Survey& survey, const Load& load) {
     return faultNames(load, replay(survey.system, *loader, platform, load.plan).valueOr(load.trace));
 }
 
-std::optional<BrokenFile> badFileMet(Survey& survey, const Library& library) {
-    for (auto attempt = library.tried.rbegin(); attempt != library.tried.rend(); ++attempt) {
+std::optional<BrokenFile> badFileMet(Survey& survey, const Library& library, const std::string& architecture) { for (auto attempt = library.tried.rbegin(); attempt != library.tried.rend(); ++attempt) {
         // A folder that may not be entered need not hold the library at all.
         const bool isThere = survey.system.lstat(attempt->path) || contains(lower(parentOf(attempt->path)), "cuda");
         if (attempt->rejection == Rejection::Missing || !isThere)
             continue;
-        auto broken = inspectLibrary(survey.system, survey.host, attempt->path);
+        auto broken = inspectLibrary(survey.system, survey.host, attempt->path, architecture);
+const std::string& reason = attempt->reason;
         return broken.value_or(
-            BrokenFile{attempt->path, survey.system.realOrSame(attempt->path), attempt->rejection, attempt->reason});
+            BrokenFile{attempt->path, survey.system.realOrSame(attempt->path), attempt->rejection, reason.starts_with("is ") ? reason.substr(3) : "refused: it " + reason});
     }
     return std::nullopt;
 }
@@ -107,7 +109,7 @@ void explainMissedLibraries(Survey& survey, LibraryIndex& index, Load& load) {
     const Strings withoutSip = sipMatters ? faultsWithoutSip(survey, load) : Strings{};
     for (auto& missed : load.missed) {
         const std::string& name = missed.library.name;
-        missed.badFile = badFileMet(survey, missed.library);
+        missed.badFile = badFileMet(survey, missed.library, load.trace.architecture);
         missed.copies = index.copiesOf(name, load.trace.architecture);
         missed.otherVersions = index.otherVersionsOf(name);
         for (const auto& path : missed.otherVersions)

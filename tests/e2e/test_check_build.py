@@ -30,7 +30,9 @@ def test_a_gcc_that_the_toolkits_own_header_refuses(tmp_path):
     box.add_toolkit(newest_gcc=11)
     box.add_gcc(13, 12, 11, 10)
     box.check().warns("host-compiler-unsupported")
-    box.check("--build").blames("host-compiler-unsupported", "host_config.h", fix="-ccbin /usr/bin/g++-11", verified=True)
+    box.check("--build").blames(
+        "host-compiler-unsupported", "host_config.h", fix="-ccbin /usr/bin/g++-11", verified=True
+    )
     box.symlink("/usr/local/cuda-12.6/bin/gcc", "/usr/bin/gcc-10")
     box.check("--build").is_quiet()
 
@@ -53,7 +55,11 @@ def mac(tmp_path):
     mac = MacMachine(tmp_path).add_cuda()
     mac.add_xcode("9.2")
     mac.symlink("/usr/local/lib/libcudart.9.2.dylib", f"{FARM}/libcudart.9.2.dylib")
-    for tool in ("/usr/local/bin/bazel", "/usr/local/bin/greadlink", "/Library/Java/JavaVirtualMachines/8.jdk/Contents/Home/bin/javac"):
+    for tool in (
+        "/usr/local/bin/bazel",
+        "/usr/local/bin/greadlink",
+        "/Library/Java/JavaVirtualMachines/8.jdk/Contents/Home/bin/javac",
+    ):
         mac.add_tool(tool)
     mac.answer("bazel version", "Build label: 0.8.1\n")
     site = mac.add_python("/usr/local")[1]
@@ -65,7 +71,10 @@ def mac(tmp_path):
 
 def set_release(mac, minor):
     parts = {"MAJOR": 1, "MINOR": minor, "PATCH": 0}
-    mac.write(f"{TREE}/tensorflow/core/public/version.h", "".join(f"#define TF_{name}_VERSION {n}\n" for name, n in parts.items()))
+    mac.write(
+        f"{TREE}/tensorflow/core/public/version.h",
+        "".join(f"#define TF_{name}_VERSION {n}\n" for name, n in parts.items()),
+    )
 
 
 def test_the_answers_to_configure(mac):
@@ -97,8 +106,16 @@ def test_the_trees_own_bazel_limits(mac):
     mac.check("--build", TREE).blames("bazel-unsupported", "up to 0.7.0")
 
 
-@pytest.mark.parametrize("path, words", [("/usr/local/bin/bazel", "Bazel"), ("/usr/local/bin/greadlink", "coreutils"), ("/Library/Java", "JDK"),
-                                         ("/usr/local/lib/python3.6/site-packages/wheel", "wheel"), ("/Developer/NVIDIA/*/include/cudnn.h", "cudnn.h")])
+@pytest.mark.parametrize(
+    "path, words",
+    [
+        ("/usr/local/bin/bazel", "Bazel"),
+        ("/usr/local/bin/greadlink", "coreutils"),
+        ("/Library/Java", "JDK"),
+        ("/usr/local/lib/python3.6/site-packages/wheel", "wheel"),
+        ("/Developer/NVIDIA/*/include/cudnn.h", "cudnn.h"),
+    ],
+)
 def test_a_missing_tool(mac, path, words):
     mac.delete(path)
     mac.check("--build", TREE).blames("build-tool-missing", words)
@@ -122,7 +139,9 @@ def test_patches_are_given_by_file_and_line(mac):
     mac.write(kernel, "// __align__(sizeof(T)) was here\nextern __shared__ char a[];\n")
     mac.check("--build", TREE).is_quiet()
     mac.add_lines(kernel, "extern __shared__ __align__(sizeof(T)) char b[];")
-    mac.check("--build", TREE).blames("source-patch-needed", f"line 3 of {kernel}", fix="__shared__ char b[]", verified=True)
+    mac.check("--build", TREE).blames(
+        "source-patch-needed", f"line 3 of {kernel}", fix="__shared__ char b[]", verified=True
+    )
 
 
 def test_openmp_is_patched_out_unless_it_is_there(mac):
@@ -132,8 +151,15 @@ def test_openmp_is_patched_out_unless_it_is_there(mac):
     mac.check("--build", TREE).is_quiet()
 
 
-@pytest.mark.parametrize("setting, is_fine", [('TF_CUDA_VERSION="9.2"', True), ('TF_CUDA_VERSION="9.0"', False),
-                                              ('TF_CUDA_COMPUTE_CAPABILITIES="3.5,5.2"', True), ('TF_CUDA_COMPUTE_CAPABILITIES="7.0"', False)])
+@pytest.mark.parametrize(
+    "setting, is_fine",
+    [
+        ('TF_CUDA_VERSION="9.2"', True),
+        ('TF_CUDA_VERSION="9.0"', False),
+        ('TF_CUDA_COMPUTE_CAPABILITIES="3.5,5.2"', True),
+        ('TF_CUDA_COMPUTE_CAPABILITIES="7.0"', False),
+    ],
+)
 def test_a_tree_that_was_configured_for_another_machine(mac, setting, is_fine):
     mac.write(f"{TREE}/.tf_configure.bazelrc", f"build --action_env {setting}\n")
     assert mac.check("--build", TREE).causes == ([] if is_fine else ["toolkit-mismatch"])
@@ -147,7 +173,9 @@ def test_a_source_folder_that_is_not_there(mac):
 @pytest.mark.skipif(not shutil.which("nvcc"), reason="needs the CUDA Toolkit")
 def test_the_real_nvcc_compiles_a_kernel():
     def status(**variables):
-        report = cudiag_json("check", "--build", "--timeout", "300", env={"CUDACXX": shutil.which("nvcc")} | variables, timeout=400)
+        report = cudiag_json(
+            "check", "--build", "--timeout", "300", env={"CUDACXX": shutil.which("nvcc")} | variables, timeout=400
+        )
         return next(check["status"] for check in report["checks"] if check["code"] == "trial-compile-failed")
 
     assert status() == "passed"

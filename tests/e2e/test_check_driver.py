@@ -205,7 +205,10 @@ def test_fabric_manager_is_needed_only_with_nvswitch(tmp_path):
     box.check().is_quiet()
 
 
-@pytest.mark.parametrize("marker, fix", [("/.dockerenv", "--gpus all"), ("/.singularity.d/runscript", "--nv"), ("/run/.containerenv", "podman")])
+@pytest.mark.parametrize(
+    "marker, fix",
+    [("/.dockerenv", "--gpus all"), ("/.singularity.d/runscript", "--nv"), ("/run/.containerenv", "podman")],
+)
 def test_a_container(tmp_path, marker, fix):
     box = LinuxMachine(tmp_path, ["T4", "T4"])
     box.become_container(marker)
@@ -252,7 +255,9 @@ def test_a_stub_is_known_wherever_it_was_copied(box):
     box.check(box.add_program()).blames("driver-stub-loaded", "line 2 of", fix=new_line, verified=True)
 
 
-@pytest.mark.parametrize("gpu, compat, error", [("A100", "580.65.06", ""), ("A100", "535.54.03", "803"), ("RTX 3090", "580.65.06", "804")])
+@pytest.mark.parametrize(
+    "gpu, compat, error", [("A100", "580.65.06", ""), ("A100", "535.54.03", "803"), ("RTX 3090", "580.65.06", "804")]
+)
 def test_forward_compatibility(tmp_path, gpu, compat, error):
     box = LinuxMachine(tmp_path, [gpu])
     box.add_toolkit("13.0" if not error else "12.6")
@@ -260,7 +265,9 @@ def test_forward_compatibility(tmp_path, gpu, compat, error):
     box.write("/etc/ld.so.conf.d/00-compat.conf", "/usr/local/cuda-13.0/compat\n")
     box.ldconfig()
     diagnosis = box.check(box.add_program(runtime(12 if error else 13)))
-    diagnosis.blames("driver-compat-misapplied", error, "00-compat.conf", verified=True) if error else diagnosis.is_quiet()
+    diagnosis.blames(
+        "driver-compat-misapplied", error, "00-compat.conf", verified=True
+    ) if error else diagnosis.is_quiet()
 
 
 @pytest.mark.parametrize("value", ["", "-1", "2", "2,0", "none", "GPU-ff"])

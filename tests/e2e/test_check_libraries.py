@@ -62,8 +62,12 @@ def lost_link(box):
 
 
 def shadowed_wheel(box):
-    module = box.add_torch()
-    box.export("LD_LIBRARY_PATH=/opt/other:" + box.add_toolkit("12.2", cached=False) + "/lib64${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}")
+    module = box.add_torch("2.5.1", "12.4")
+    box.export(
+        "LD_LIBRARY_PATH=/opt/other:"
+        + box.add_toolkit("12.2", cached=False)
+        + "/lib64${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
+    )
     return PYTHON, module, "library-shadowed"
 
 
@@ -103,7 +107,9 @@ def test_the_terminal_and_the_desktop_differ(box):
     program = box.add_program()
     box.check(program).warns("context-differs", "line 1 of", fix="ldconfig", verified=True)
     from_desktop = box.check(program, "--context", "gui")
-    cause = from_desktop.blames("library-not-searched", "--context shell", ".bashrc", fix="environment.d", verified=True)
+    cause = from_desktop.blames(
+        "library-not-searched", "--context shell", ".bashrc", fix="environment.d", verified=True
+    )
     assert from_desktop.finding("context-differs")["caused_by"] == cause["id"]
     assert from_desktop.report["facts"]["targets"][0]["loads_in"] == {"shell": True, "gui": False}
 
@@ -126,13 +132,16 @@ def test_a_fault_that_waits_behind_another_is_announced(box):
 
 
 def test_a_fix_that_breaks_another_target_is_not_offered(box):
-    box.add_torch()
+    box.add_torch("2.5.1", "12.4")
     box.add_toolkit("12.2", cached=False)
     fixes = box.check(box.add_program(), PYTHON).blames("library-not-searched", verified=True)["fixes"]
     assert not any("LD_LIBRARY_PATH" in fix["text"] for fix in fixes)
 
 
-@pytest.mark.parametrize("damage, words", [("empty", "an empty file"), ("dangling", "which is gone"), ("private", "not readable"), ("arm", "aarch64")])
+@pytest.mark.parametrize(
+    "damage, words",
+    [("empty", "an empty file"), ("dangling", "which is gone"), ("private", "not readable"), ("arm", "aarch64")],
+)
 def test_a_broken_library(box, damage, words):
     path = box.add_toolkit() + "/lib64/libcudart.so.12"
     if damage == "dangling":
@@ -156,8 +165,14 @@ def test_a_symbol_version_that_no_copy_has(box):
 
 
 def test_a_newer_copy_on_the_path_is_no_fault(box):
-    box.add_torch()
+    box.add_torch("2.5.1", "12.4")
     box.export(f"LD_LIBRARY_PATH={box.add_toolkit('12.8', cached=False)}/lib64")
+    box.check(PYTHON).is_quiet()
+
+
+def test_later_releases_of_torch_load_their_own_nvjitlink_first(box):
+    box.add_torch("2.6.0")
+    box.export(f"LD_LIBRARY_PATH={box.add_toolkit('12.2', cached=False)}/lib64")
     box.check(PYTHON).is_quiet()
 
 
@@ -180,14 +195,24 @@ def test_odd_path_entries(box):
 def test_a_wrapper_script_is_followed(box):
     box.add_toolkit(cached=False)
     box.add_program()
-    script = "#!/bin/sh\nhere=$(dirname \"$0\")\n{}\nexec \"$here/sim\" \"$@\"\n"
+    script = '#!/bin/sh\nhere=$(dirname "$0")\n{}\nexec "$here/sim" "$@"\n'
     box.write("/bin/sh", Elf(main="return 0;"))
     box.check(box.write("/opt/sim/bin/run", script.format(""), 0o755)).blames("library-not-searched")
     box.write("/opt/sim/bin/run", script.format("export LD_LIBRARY_PATH=/usr/local/cuda/lib64"), 0o755)
     box.check("/opt/sim/bin/run").is_quiet()
 
 
-@pytest.mark.parametrize("target, words", [("/nowhere", "No such file"), ("/etc/passwd", "not"), ("/etc", "not a Python environment"), ("/loop", "leads nowhere"), ("/pipe", "regular"), ("sim", "PATH")])
+@pytest.mark.parametrize(
+    "target, words",
+    [
+        ("/nowhere", "No such file"),
+        ("/etc/passwd", "not"),
+        ("/etc", "not a Python environment"),
+        ("/loop", "leads nowhere"),
+        ("/pipe", "regular"),
+        ("sim", "PATH"),
+    ],
+)
 def test_a_bad_target_is_named(box, target, words):
     box.symlink("/loop", "loop")
     os.mkfifo(box.real("/pipe"))

@@ -25,7 +25,11 @@ def link_into_home(mac):
 def test_a_healthy_mac_is_described(mac):
     link_into_home(mac)
     facts = mac.check(tensorflow_in_conda(mac)).is_quiet().report["facts"]
-    assert (facts["host"]["build"], facts["host"]["sip"], facts["driver"]["cuda_version"]) == ("17G65", "enabled", "9.2")
+    assert (facts["host"]["build"], facts["host"]["sip"], facts["driver"]["cuda_version"]) == (
+        "17G65",
+        "enabled",
+        "9.2",
+    )
     assert [(toolkit["version"], toolkit["cudnn"]) for toolkit in facts["toolkits"]] == [("9.2.148", "7.1.4")]
 
 
@@ -115,7 +119,12 @@ def test_an_egg_has_no_record(mac):
 
 def test_launch_agents(mac):
     def agent(name, value):
-        mac.plist(f"{HOME}/Library/LaunchAgents/vars.plist", Label="vars", RunAtLoad=True, ProgramArguments=["/bin/launchctl", "setenv", name, value])
+        mac.plist(
+            f"{HOME}/Library/LaunchAgents/vars.plist",
+            Label="vars",
+            RunAtLoad=True,
+            ProgramArguments=["/bin/launchctl", "setenv", name, value],
+        )
         return mac.check()
 
     agent("CUDA_HOME", "/usr/local/cuda").is_quiet()

@@ -25,15 +25,25 @@ def test_the_report_names_each_library_and_its_package(box):
     box.add_torch()
     (torch,) = target_of(box.check(PYTHON).is_quiet())["frameworks"]
     owners = {library["role"]: library["package"] for library in torch["libraries"]}
-    assert owners == {"runtime": "nvidia-cuda-runtime-cu12 12.6.77", "cuDNN": "nvidia-cudnn-cu12 9.20.0.1", "NCCL": "nvidia-nccl-cu12 2.21.5", "driver": None}
+    assert owners == {
+        "runtime": "nvidia-cuda-runtime-cu12 12.6.77",
+        "cuDNN": "nvidia-cudnn-cu12 9.20.0.1",
+        "NCCL": "nvidia-nccl-cu12 2.21.5",
+        "driver": None,
+    }
 
 
 def test_each_kind_of_target_leads_to_its_interpreter(box):
     box.add_torch(cuda="")
     box.export(f"PATH={VENV}/bin:$PATH")
     box.write("/usr/bin/env", PROGRAM)
-    box.write(f"{HOME}/.local/share/jupyter/kernels/work/kernel.json", json.dumps({"argv": [PYTHON, "-m", "ipykernel"]}))
-    notebook = {"cells": [{"cell_type": "code", "source": ["import torch\n"]}], "metadata": {"kernelspec": {"name": "work"}}}
+    box.write(
+        f"{HOME}/.local/share/jupyter/kernels/work/kernel.json", json.dumps({"argv": [PYTHON, "-m", "ipykernel"]})
+    )
+    notebook = {
+        "cells": [{"cell_type": "code", "source": ["import torch\n"]}],
+        "metadata": {"kernelspec": {"name": "work"}},
+    }
     scripts = [box.write("/srv/a.py", "import torch"), box.write("/srv/b", "#!/usr/bin/env python\n", 0o755)]
     for target in [VENV, f"{HOME}/work", "python", *scripts, box.write("/srv/c.ipynb", json.dumps(notebook))]:
         diagnosis = box.check(target)
@@ -60,7 +70,12 @@ def test_environments_are_found_once_each(box):
 @pytest.mark.parametrize(
     "gpu, driver, files, command",
     [
-        ("RTX 3090", "560.35.03", {}, "pip install torch==2.6.0+cu126 --index-url https://download.pytorch.org/whl/cu126"),
+        (
+            "RTX 3090",
+            "560.35.03",
+            {},
+            "pip install torch==2.6.0+cu126 --index-url https://download.pytorch.org/whl/cu126",
+        ),
         ("T4", "470.82.01", {}, "torch==2.6.0+cu118"),
         ("RTX 5090", "575.57.08", {}, "'torch==2.7.*' --index-url https://download.pytorch.org/whl/cu128"),
         ("RTX 3090", "560.35.03", {"uv.lock": ""}, f"cd {HOME}/work && uv add torch==2.6.0+cu126 --index pytorch="),
@@ -204,7 +219,9 @@ def test_an_extension_is_judged_with_torch_loaded(box):
     def add_extension(symbol, targets="sm_80"):
         extension = user_of(Elf("libc10.so", exports=[symbol]), runtime(), gpu_code=fatbin(targets))
         codec = Elf(needs=["libc10.so", "libavcodec.so.58"])
-        box.add_package("flash-attn", "2.7.0", {f"flash_attn_2_cuda.{ABI}": extension, "flash_attn/_codec.so": codec}, ["torch"])
+        box.add_package(
+            "flash-attn", "2.7.0", {f"flash_attn_2_cuda.{ABI}": extension, "flash_attn/_codec.so": codec}, ["torch"]
+        )
         return f"{SITE}/flash_attn_2_cuda.{ABI}"
 
     box.check(add_extension("tensor_of_2_6"), PYTHON).is_quiet()
@@ -227,6 +244,7 @@ def test_cudnn_mixed_from_two_releases(box):
         box.symlink(f"{LIBS}/{library.soname}", box.write(f"{LIBS}/{library.soname}.3.0", library))
     program = box.add_program(runtime(), Elf("libcudnn.so.9"))
     box.check(program).is_quiet()
+    box.delete(f"{LIBS}/libcudnn_ops*")
     box.symlink(f"{LIBS}/libcudnn_ops.so.9", box.write(f"{LIBS}/libcudnn_ops.so.9.1.0", cudnn_files()[1]))
     box.check(program).blames("cudnn-mismatch", "9.3.0", "9.1.0")
 
@@ -244,8 +262,13 @@ def test_triton_needs_a_compiler_and_headers(box):
 
 def add_xla_wheels(box):
     """Returns an rpath's worth of their folders."""
-    sonames = {"cuda_runtime": ["libcudart.so.12"], "cublas": ["libcublas.so.12", "libcublasLt.so.12"], "cufft": ["libcufft.so.11"],
-               "cusolver": ["libcusolver.so.11"], "cusparse": ["libcusparse.so.12"]}
+    sonames = {
+        "cuda_runtime": ["libcudart.so.12"],
+        "cublas": ["libcublas.so.12", "libcublasLt.so.12"],
+        "cufft": ["libcufft.so.11"],
+        "cusolver": ["libcusolver.so.11"],
+        "cusparse": ["libcusparse.so.12"],
+    }
     for component, names in sonames.items():
         box.add_wheel(component, "12.5.82", *map(Elf, names))
     box.add_wheel("cudnn", "9.8.0.87", *cudnn_files())
@@ -256,9 +279,14 @@ def add_xla_wheels(box):
 
 def add_tensorflow(box, runpath, is_cuda=True):
     info = f"build_info = collections.OrderedDict([('cuda_version', '12.5.1'), ('cudnn_version', '9'), ('is_cuda_build', {is_cuda})])"
-    files = {"tensorflow/__init__.py": "", "tensorflow/python/platform/build_info.py": info,
-             "tensorflow/python/_pywrap_tensorflow_internal.so": Elf(needs=["libtensorflow_framework.so.2"], runpath="$ORIGIN/.."),
-             "tensorflow/libtensorflow_framework.so.2": Elf("libtensorflow_framework.so.2", runpath=runpath)}
+    files = {
+        "tensorflow/__init__.py": "",
+        "tensorflow/python/platform/build_info.py": info,
+        "tensorflow/python/_pywrap_tensorflow_internal.so": Elf(
+            needs=["libtensorflow_framework.so.2"], runpath="$ORIGIN/.."
+        ),
+        "tensorflow/libtensorflow_framework.so.2": Elf("libtensorflow_framework.so.2", runpath=runpath),
+    }
     box.add_package("tensorflow", "2.18.0", files)
 
 
@@ -291,8 +319,11 @@ def test_a_script_is_judged_by_what_it_imports(box):
 
 
 def add_cupy(box, major):
-    files = {"cupy/__init__.py": "", "cupy/.data/_wheel.json": json.dumps({"cuda": f"{major}.x"}),
-             f"cupy_backends/cuda/api/runtime.{ABI}": user_of(runtime(major))}
+    files = {
+        "cupy/__init__.py": "",
+        "cupy/.data/_wheel.json": json.dumps({"cuda": f"{major}.x"}),
+        f"cupy_backends/cuda/api/runtime.{ABI}": user_of(runtime(major)),
+    }
     box.add_package(f"cupy-cuda{major}x", "13.4.0", files)
 
 
@@ -305,10 +336,15 @@ def test_two_cupys(box):
 
 
 def add_onnxruntime(box, name):
-    files = {"onnxruntime/__init__.py": "", f"onnxruntime/capi/onnxruntime_pybind11_state.{ABI}": Elf(),
-             "onnxruntime/capi/build_and_package_info.py": "cuda_version = '12.2'\n" * name.endswith("gpu")}
-    provider = {"onnxruntime/capi/libonnxruntime_providers_cuda.so": user_of(runtime()),
-                "onnxruntime/capi/libonnxruntime_providers_tensorrt.so": Elf(needs=["libnvinfer.so.10"])}
+    files = {
+        "onnxruntime/__init__.py": "",
+        f"onnxruntime/capi/onnxruntime_pybind11_state.{ABI}": Elf(),
+        "onnxruntime/capi/build_and_package_info.py": "cuda_version = '12.2'\n" * name.endswith("gpu"),
+    }
+    provider = {
+        "onnxruntime/capi/libonnxruntime_providers_cuda.so": user_of(runtime()),
+        "onnxruntime/capi/libonnxruntime_providers_tensorrt.so": Elf(needs=["libnvinfer.so.10"]),
+    }
     box.add_package(name, "1.20.1", files | (provider if name.endswith("gpu") else {}))
 
 

@@ -72,6 +72,7 @@ class LinuxMachine(Machine):
         self.write("/etc/ld.so.conf", f"include /etc/ld.so.conf.d/*.conf\n{LIBS}\n")
         self.write(f"{HOME}/.bash_profile", ". ~/.bashrc\n")
         self.write(self.startup_file, "")
+        self.write("/etc/ld.so.conf.d/libc.conf", "/usr/local/lib\n")
         self.symlink("/lib", "usr/lib")
         for name in ("libc.so.6", "ld-linux-x86-64.so.2"):
             self.write(f"{LIBS}/{name}", native_file(name).read_bytes(), 0o755)
@@ -166,19 +167,25 @@ class LinuxMachine(Machine):
     def add_torch(self, version="2.6.0", cuda="12.6", targets="sm_50 sm_60 sm_70 sm_75 sm_80 sm_90", requires=()):
         """A wheel and NVIDIA's wheels beside it; without `cuda`, the CPU build. Returns its extension module."""
         parts = [Elf("libc10.so", exports=["tensor_of_2_6"])]
-        rpath = ":".join(["$ORIGIN", *(f"$ORIGIN/../../nvidia/{name}/lib" for name in ("cuda_runtime", "cusparse", "cudnn", "nccl"))])
+        rpath = ":".join(
+            ["$ORIGIN", *(f"$ORIGIN/../../nvidia/{name}/lib" for name in ("cuda_runtime", "cusparse", "cudnn", "nccl"))]
+        )
         if cuda:
             sparse = user_of(jit_link(6), soname="libcusparse.so.12", runpath="$ORIGIN/../../nvjitlink/lib")
             nccl = Elf("libnccl.so.2", exports=["ncclCommRegister"])
             self.add_wheel("cuda_runtime", f"{cuda}.77", runtime(int(cuda[:2])))
             self.add_wheel("nvjitlink", "12.6.85", jit_link(6))
             self.add_wheel("cusparse", "12.5.4.2", sparse)
-            self.add_wheel("cudnn", "9.20.0.1", *cudnn_files())
+            self.add_wheel("cudnn", "9.20.0.1", *cudnn_files(), major=int(cuda[:2]))
             self.add_wheel("nccl", "2.21.5", nccl)
             links = [runtime(int(cuda[:2])), Elf(sparse.soname), Elf("libcudnn.so.9"), nccl]
             parts.append(user_of(*links, soname="libtorch_cuda.so", rpath=rpath, gpu_code=fatbin(*[targets] * 3)))
         full = version + "+" + (f"cu{cuda.replace('.', '')}" if cuda else "cpu")
         build = f"__all__ = ['__version__', 'cuda', 'hip']\n__version__ = '{full}'\ncuda: Optional[str] = {cuda or None!r}\n"
-        files = {"torch/__init__.py": "", "torch/version.py": build, f"torch/_C.{ABI}": user_of(*parts, runpath="$ORIGIN/lib")}
+        files = {
+            "torch/__init__.py": "",
+            "torch/version.py": build,
+            f"torch/_C.{ABI}": user_of(*parts, runpath="$ORIGIN/lib"),
+        }
         self.add_package("torch", full, files | {f"torch/lib/{part.soname}": part for part in parts}, requires)
         return f"{SITE}/torch/_C.{ABI}"

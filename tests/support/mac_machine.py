@@ -18,8 +18,11 @@ class MacMachine(Machine):
     def __init__(self, root, version="10.13.6", build="17G65", gpu="GeForce GTX 1070", sip=True, arch="x86_64"):
         super().__init__(root)
         self.arch = arch
-        self.plist("/System/Library/CoreServices/SystemVersion.plist", ProductVersion=version, ProductBuildVersion=build)
-        self.write(LIBSYSTEM, MachO(LIBSYSTEM))
+        self.plist(
+            "/System/Library/CoreServices/SystemVersion.plist", ProductVersion=version, ProductBuildVersion=build
+        )
+        if version.startswith("10."):
+            self.write(LIBSYSTEM, MachO(LIBSYSTEM))
         for tool in ("/bin/sh", "/bin/bash", "/usr/bin/env"):
             self.add_tool(tool)
         self.write(self.startup_file, "export PATH=/usr/local/bin:/usr/bin:/bin\n")
@@ -27,7 +30,9 @@ class MacMachine(Machine):
         self.answer("csrutil status", f"System Integrity Protection status: {'enabled' if sip else 'disabled'}.\n")
         displays = "      Chipset Model: Intel Iris Pro\n      Vendor: Intel\n"
         if gpu:
-            displays += f"      Chipset Model: NVIDIA {gpu}\n      Vendor: NVIDIA (0x10de)\n      Device ID: 0x{PCI_IDS[gpu]}\n"
+            displays += (
+                f"      Chipset Model: NVIDIA {gpu}\n      Vendor: NVIDIA (0x10de)\n      Device ID: 0x{PCI_IDS[gpu]}\n"
+            )
         self.answer("system_profiler SPDisplaysDataType", displays)
 
     def plist(self, path, form=plistlib.FMT_XML, **content):
@@ -37,8 +42,11 @@ class MacMachine(Machine):
         return self.write(path, MachO(kind="execute", arch=arch or self.arch))
 
     def add_web_driver(self, version="387.10.10.10.40.105", build="17G65"):
-        self.plist("/Library/Extensions/NVDAStartupWeb.kext/Contents/Info.plist", CFBundleGetInfoString=f"NVDAStartupWeb {version}",
-                   IOKitPersonalities={"NVDAStartup": {"NVDARequiredOS": build}})
+        self.plist(
+            "/Library/Extensions/NVDAStartupWeb.kext/Contents/Info.plist",
+            CFBundleGetInfoString=f"NVDAStartupWeb {version}",
+            IOKitPersonalities={"NVDAStartup": {"NVDARequiredOS": build}},
+        )
         self.answer("nvram nvda_drv", "nvda_drv\t1\n")
 
     def add_cuda_driver(self, version="396.148", gpu_driver="387.10.10.10"):

@@ -103,7 +103,9 @@ class Machine:
     def install(self, site, name, version, files, requires=(), installer="pip"):
         """A distribution, as an installer leaves it."""
         info = f"{site}/{name.replace('-', '_')}-{version}.dist-info"
-        sizes = {path: self.real(self.write(f"{site}/{path}", content)).stat().st_size for path, content in files.items()}
+        sizes = {
+            path: self.real(self.write(f"{site}/{path}", content)).stat().st_size for path, content in files.items()
+        }
         self.write(f"{info}/RECORD", "".join(f"{path},,{size}\n" for path, size in sizes.items()))
         self.write(f"{info}/INSTALLER", installer + "\n")
         header = [f"Name: {name}", f"Version: {version}", *(f"Requires-Dist: {line}" for line in requires)]
