@@ -146,7 +146,8 @@ void libraryWrongVersion(const Facts& facts, Verdict& verdict) {
             verdict, group,
             cat(nameOf(group.target, group.load), " needs ", group.names(), ", and this machine has only ", there));
         if (missed.badFile)
-            finding.evidence.push_back({cat(missed.badFile->path, " is ", missed.badFile->reason), missed.badFile->path});
+            finding.evidence.push_back(
+                {cat(missed.badFile->path, " is ", missed.badFile->reason), missed.badFile->path});
         else
             finding.evidence.push_back(
                 {cat("Another version is in ", parentOf(missed.otherVersions[0]),

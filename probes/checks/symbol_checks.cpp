@@ -80,8 +80,8 @@ void libraryShadowed(const Facts& facts, Verdict& verdict) {
         Finding& finding = addMissed(verdict, group,
                                      cat(nameOf(group.target, group.load), " gets ", group.names(), " from ",
                                          parentOf(winner.path), ", and that copy is refused"));
-        finding.evidence.insert(finding.evidence.end(),
-                                {{cat(winner.path, " is ", winner.reason), winner.path}, {"Another copy is " + fit, fit}});
+        finding.evidence.insert(finding.evidence.end(), {{cat(winner.path, " is ", winner.reason), winner.path},
+                                                         {"Another copy is " + fit, fit}});
         for (const auto* name : {"DYLD_LIBRARY_PATH", "LD_LIBRARY_PATH"}) {
             if (!has(split(group.target.context.value(name), ":"), parentOf(winner.path)))
                 continue;

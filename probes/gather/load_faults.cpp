@@ -74,9 +74,9 @@ void tryOtherContexts(Survey& survey, const Target& target, Load& load) {
         LoadPlan plan = load.plan;
         plan.launch.variables = context->environment();
         // What the target sets for itself, in a wrapper script or a kernel's spec, holds in every context.
-for (const auto& [name, variable] : target.context.variables)
- if (target.env.contains(name) || variable.origin.path == target.path)
-            plan.launch.variables[name] = variable.value;
+        for (const auto& [name, variable] : target.context.variables)
+            if (target.env.contains(name) || variable.origin.path == target.path)
+                plan.launch.variables[name] = variable.value;
         if (loaderVariables(plan.launch.variables) == loaderVariables(load.plan.launch.variables))
             load.missedIn[kind] = own;
         else if (const auto trace = replay(survey.system, survey.loader(), survey.host.platform(), plan))
@@ -91,15 +91,16 @@ Strings faultsWithoutSip(Survey& survey, const Load& load) {
     return faultNames(load, replay(survey.system, *loader, platform, load.plan).valueOr(load.trace));
 }
 
-std::optional<BrokenFile> badFileMet(Survey& survey, const Library& library, const std::string& architecture) { for (auto attempt = library.tried.rbegin(); attempt != library.tried.rend(); ++attempt) {
+std::optional<BrokenFile> badFileMet(Survey& survey, const Library& library, const std::string& architecture) {
+    for (auto attempt = library.tried.rbegin(); attempt != library.tried.rend(); ++attempt) {
         // A folder that may not be entered need not hold the library at all.
         const bool isThere = survey.system.lstat(attempt->path) || contains(lower(parentOf(attempt->path)), "cuda");
         if (attempt->rejection == Rejection::Missing || !isThere)
             continue;
         auto broken = inspectLibrary(survey.system, survey.host, attempt->path, architecture);
-const std::string& reason = attempt->reason;
-        return broken.value_or(
-            BrokenFile{attempt->path, survey.system.realOrSame(attempt->path), attempt->rejection, reason.starts_with("is ") ? reason.substr(3) : "refused: it " + reason});
+        const std::string& reason = attempt->reason;
+        return broken.value_or(BrokenFile{attempt->path, survey.system.realOrSame(attempt->path), attempt->rejection,
+                                          reason.starts_with("is ") ? reason.substr(3) : "refused: it " + reason});
     }
     return std::nullopt;
 }
