@@ -7,7 +7,9 @@ build=${CUDIAG_BUILD_DIR:-build}
 [[ $build == /* ]] || build=$PWD/$build
 jobs=${CUDIAG_JOBS:-$(getconf _NPROCESSORS_ONLN)}
 cache=${XDG_CACHE_HOME:-${HOME:-$build}/.cache}/cudiag-dev
-export build jobs cache
+# Drafts, which are not optimised, stay apart from the packages that people get.
+packages=$build${CUDIAG_DRAFT:+/draft}
+export build jobs cache packages
 
 # With relative paths in its keys, ccache serves every checkout on the machine.
 export CCACHE_BASEDIR=$PWD CCACHE_NOHASHDIR=1
