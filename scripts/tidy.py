@@ -73,25 +73,26 @@ def tidy(path: Path, flags: list[str]) -> subprocess.CompletedProcess[str]:
     return subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
 
 
-def tidy_together(batch: list[Source]) -> tuple[subprocess.CompletedProcess[str], list[Source]]:
-    """Also gives the files that may be blamed only for their company: for a clash of names, say."""
+def tidy_together(batch: list[Source]) -> tuple[subprocess.CompletedProcess[str], list[list[Source]]]:
+    """Also gives the parts to try again, where a file may be blamed only for its company: for a clash of names, say."""
     texts = [source.path.read_text(encoding="utf-8") for source in batch]
     owners = [source for source, text in zip(batch, texts) for _ in range(text.count("\n") + 1)]
     with tempfile.TemporaryDirectory() as folder:
         joined = Path(folder, "batch.cpp")
         joined.write_text("\n".join(texts), encoding="utf-8")
         done = tidy(joined, batch[0].flags)
-    blamed = [owners[int(line) - 1] for line in re.findall(r"/batch\.cpp:(\d+):\d+: error: ", done.stdout)]
-    if not blamed and "[clang-diagnostic-error]" in done.stdout:
-        return done, batch
-    return done, [source for source in batch if source in blamed]
+    if blamed := [owners[int(line) - 1] for line in re.findall(r"/batch\.cpp:(\d+):\d+: error: ", done.stdout)]:
+        others = [source for source in batch if source not in blamed]
+        return done, [[source] for source in batch if source in blamed] + [others]
+    if "[clang-diagnostic-error]" in done.stdout or done.returncode < 0:
+        return done, [batch[: len(batch) // 2], batch[len(batch) // 2 :]]
+    return done, []
 
 
 def passes(batch: list[Source]) -> bool:
-    done, suspects = tidy_together(batch) if len(batch) > 1 else (tidy(batch[0].path, batch[0].flags), [])
-    if suspects:
-        others = [source for source in batch if source not in suspects]
-        return all([passes(part) for part in [*([source] for source in suspects), others] if part])
+    done, parts = tidy_together(batch) if len(batch) > 1 else (tidy(batch[0].path, batch[0].flags), [])
+    if parts:
+        return all([passes(part) for part in parts if part])
     if done.returncode != 0:
         print(re.sub(r"^\d+ warnings? generated\.\n", "", done.stdout, flags=re.M), end="", flush=True)
         return False
