@@ -1,32 +1,33 @@
 import { adoptToken } from "./lib/api.js";
 import { announce, byId, fill, h } from "./lib/dom.js";
-import { addressOf, currentRoute } from "./lib/route.js";
+import { addressOf, currentRoute, viewNamed } from "./lib/route.js";
 import { connect, poll, session } from "./lib/session.js";
-import { emptyState, errorNotice, loading } from "./parts/common.js";
-import { copyable } from "./parts/copy.js";
+import { copyable, emptyState, errorNotice, loading } from "./parts/common.js";
 import { buildFrame } from "./parts/frame.js";
-import { devices } from "./views/devices.js";
-import { history } from "./views/history.js";
-import { libraries } from "./views/libraries.js";
-import { overview } from "./views/overview.js";
-import { targets } from "./views/targets.js";
-import { triage } from "./views/triage.js";
-import { versions } from "./views/versions.js";
+import "./views/overview.js";
 
-/** @type {{name: import("./lib/icons.js").IconName, title: string, build: () => View}[]} */
+/** @type {{name: import("./lib/icons.js").IconName, title: string}[]} */
 const views = [
-  { name: "overview", title: "Overview", build: overview },
-  { name: "targets", title: "Targets", build: targets },
-  { name: "libraries", title: "Libraries", build: libraries },
-  { name: "devices", title: "Devices", build: devices },
-  { name: "versions", title: "Versions", build: versions },
-  { name: "history", title: "History", build: history },
-  { name: "triage", title: "Triage", build: triage },
+  { name: "overview", title: "Overview" },
+  { name: "targets", title: "Targets" },
+  { name: "libraries", title: "Libraries" },
+  { name: "devices", title: "Devices" },
+  { name: "versions", title: "Versions" },
+  { name: "history", title: "History" },
+  { name: "triage", title: "Triage" },
 ];
 
 /** What stands in for a view that cannot be shown. */
 const placeholders = {
   waiting: () => loading("Looking at this machine for the first time…"),
+  opening: () => loading("Opening…"),
+  incomplete: () =>
+    emptyState(
+      "unplugged",
+      "This view did not arrive",
+      "The daemon was not answering when the page asked for it.",
+      h("button", { class: "button", click: () => location.reload() }, "Reload"),
+    ),
   locked: () =>
     emptyState(
       "lock",
@@ -67,18 +68,20 @@ function showPlaceholder(name) {
 function draw(hasMoved) {
   const { name, query } = currentRoute();
   const { link, report } = session;
-  const wanted = views.find((each) => each.name === name);
+
   drawFrame(session, name);
   if (link === "locked") return showPlaceholder("locked");
-  if (!wanted) return showPlaceholder("unknown");
+  if (!views.some((each) => each.name === name)) return showPlaceholder("unknown");
+  const build = viewNamed(name, redraw);
   if (!report)
     return showPlaceholder(
       link === "lost" ? "lost" : session.problems.length > 0 && session.step === null ? "failed" : "waiting",
     );
-  if (shown.view && report === shown.report && !hasMoved) return;
+  if (typeof build !== "function") return showPlaceholder(build === "failed" ? "incomplete" : "opening");
+  if (shown.name === name && report === shown.report && !hasMoved) return;
 
   if (shown.report && shown.report.summary !== report.summary) announce(report.summary);
-  const view = (shown.name === name && shown.view) || wanted.build();
+  const view = (shown.name === name && shown.view) || build();
   if (view !== shown.view) {
     fill(main, view.element);
     window.scrollTo(0, 0);
@@ -93,6 +96,10 @@ function draw(hasMoved) {
   }
 }
 
+function redraw() {
+  draw(false);
+}
+
 adoptToken();
 window.addEventListener("hashchange", () => {
   adoptToken();
@@ -100,4 +107,6 @@ window.addEventListener("hashchange", () => {
   if (session.link !== "live") poll();
 });
 draw(true);
-connect(() => draw(false));
+connect(redraw);
+// The other views follow soon, so that they can still be read if the daemon stops.
+setTimeout(() => views.forEach(({ name }) => viewNamed(name, redraw)), 2000);

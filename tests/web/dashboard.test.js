@@ -267,7 +267,9 @@ test("a run in progress is shown until it ends", async (t) => {
   const page = await open(t, faulty, "/", { prepare: holdBack });
   await see(page, /^Checked/);
   await press(page, "Check now");
-  await see(page, "Checking…");
+  // Another client's run ends meanwhile, which must not pass for the end of this one.
+  await Promise.all([page.waitForResponse("**/health"), faulty.post("/runs")]);
+  await see(page, "Checking");
   resolve();
   await see(page, /^Checked/);
 });
@@ -290,6 +292,13 @@ test("someone else sees a locked page until the address brings the token", async
   assert.ok(!page.url().includes(token));
   await page.reload();
   await loadFault(page).waitFor();
+});
+
+test("a view that could not be fetched says so, and a reload mends it", async (t) => {
+  const prepare = (page) => page.route("**/views/devices.js", (route) => route.abort(), { times: 1 });
+  const page = await open(t, faulty, "/devices", { prepare });
+  await press(page, "Reload");
+  await see(page.locator(".device"), "RTX 4090");
 });
 
 test("a wrong address says so", async (t) => {

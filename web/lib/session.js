@@ -1,6 +1,5 @@
 // Keeps the latest report and the daemon's state. Events make it prompt; polling makes it right without them.
-import { ApiError, get, latestOnly, request } from "./api.js";
-import { readEvents } from "./events.js";
+import { ApiError, get, latestOnly, readEvents, request } from "./api.js";
 
 const pollMs = 2000;
 const pollBesideEventsMs = 15000;
@@ -11,6 +10,8 @@ export const session = { link: "connecting", report: null, step: null, problems:
 /** @type {"closed" | "opening" | "open"} */
 let stream = "closed";
 let timer = 0;
+/** Runs that this page has asked for, which the daemon may not have started yet. */
+let runsAwaited = 0;
 let onChange = () => {};
 
 /** @param {Partial<Session>} changes */
@@ -58,8 +59,9 @@ function isOpen() {
 /** @param {Health} health */
 function onHealth(health) {
   const { report, link, step } = session;
-  const hasJustRun = step !== null && !health.running;
-  update({ link: "live", step: health.running ? step || "" : null, problems: health.problems });
+  const isRunning = health.running || runsAwaited > 0;
+  const hasJustRun = step !== null && !isRunning;
+  update({ link: "live", step: isRunning ? step || "" : null, problems: health.problems });
   if (!report || link !== "live" || hasJustRun || report.id !== health.latest_run) fetchReport();
   if (stream === "closed" && !document.hidden) listen();
 }
@@ -83,11 +85,13 @@ export async function connect(listener) {
 
 /** @param {{smoke?: boolean}} options */
 export async function runNow(options) {
+  runsAwaited++;
   update({ step: session.step || "" });
   try {
     await request("POST", "/runs", options);
     await fetchReport();
   } finally {
+    runsAwaited--;
     poll();
   }
 }

@@ -23,7 +23,7 @@ export const toneWords = {
 
 /** @param {number} number */
 export function grouped(number) {
-  return number.toLocaleString("en-US");
+  return String(number).replace(/\B(?=(\d{3})+$)/g, ",");
 }
 
 /**

@@ -3,8 +3,7 @@ import { fill, h } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
 import { addressOf } from "../lib/route.js";
 import { ago, contextWords, counted, toneWords } from "../lib/words.js";
-import { badge, errorNotice, factList, fold, mark, path, tag } from "./common.js";
-import { copyable } from "./copy.js";
+import { badge, copyable, errorNotice, factList, fold, mark, path, tag } from "./common.js";
 
 /** @param {Origin} item */
 function evidenceItem(item) {
@@ -160,4 +159,18 @@ export function findingCards(findings) {
         fold("ignored", counted(ignored.length, "ignored finding"), h("ul", "lines", ignored.map(findingLine))),
       ),
   ];
+}
+
+/**
+ * @param {Diagnosis} report
+ * @param {"h1" | "h2"} level
+ * @param {Child} lead
+ */
+export function verdict(report, level, lead) {
+  return h(
+    "div",
+    `verdict tone-${report.status}`,
+    mark(report.status),
+    h("div", "", h(level, "", report.summary), h("p", "quiet", lead)),
+  );
 }

@@ -60,7 +60,7 @@ export function buildFrame(views) {
     h(
       "div",
       "bar-top page",
-      h("a", { class: "brand", href: addressOf("overview") }, h("img", { src: "icon.svg", alt: true }), "cudiag"),
+      h("a", { class: "brand", href: addressOf("overview") }, icon("overview"), "cudiag"),
       host,
       activity,
       run,

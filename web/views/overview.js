@@ -1,13 +1,11 @@
 import { get, latestOnly } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
-import { addressOf } from "../lib/route.js";
+import { addressOf, defineView } from "../lib/route.js";
 import { counted, groupsOf, joined, moment } from "../lib/words.js";
-import { emptyState, errorNotice, fold, loading, mark, notice, section } from "../parts/common.js";
-import { copyable } from "../parts/copy.js";
-import { causesOf, findingCards } from "../parts/findings.js";
+import { copyable, emptyState, errorNotice, fold, loading, mark, notice, section } from "../parts/common.js";
+import { causesOf, findingCards, verdict } from "../parts/findings.js";
 import { stackPicture } from "../parts/stack.js";
 import { chosenTarget, targetPicker } from "../parts/target_picker.js";
-import { verdict } from "../parts/verdict.js";
 
 /** @param {Diagnosis} report */
 function tally(report) {
@@ -91,7 +89,7 @@ function overviewOf(report, query) {
 }
 
 /** @returns {View} */
-export function overview() {
+function overviewView() {
   const element = h("div");
   const latest = () => h("a", { href: addressOf("overview") }, "Show the latest");
   const show = latestOnly(
@@ -121,3 +119,5 @@ export function overview() {
     },
   };
 }
+
+defineView("overview", overviewView);

@@ -1,7 +1,7 @@
 import { get, latestOnly, request } from "../lib/api.js";
 import { announce, byId, fill, h } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
-import { addressOf } from "../lib/route.js";
+import { addressOf, defineView } from "../lib/route.js";
 import { assignments, contextWords, groupsOf, joined } from "../lib/words.js";
 import {
   actionButton,
@@ -149,7 +149,7 @@ function addForm(add) {
 }
 
 /** @returns {View} */
-export function targets() {
+function targetsView() {
   const grid = h("div", "", loading("Fetching the targets…"));
   const trouble = h("div", "trouble");
   /** @type {Diagnosis} */
@@ -306,3 +306,5 @@ export function targets() {
     },
   };
 }
+
+defineView("targets", targetsView);

@@ -1,6 +1,6 @@
 import { fill, h } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
-import { addressWith } from "../lib/route.js";
+import { addressWith, defineView } from "../lib/route.js";
 import { compareVersions, counted, distinctBy, groupsOf, joined } from "../lib/words.js";
 import { emptyState, fold, mark, pageHead, section, tag } from "../parts/common.js";
 
@@ -161,7 +161,7 @@ function basisOf({ gpus = [], driver }) {
 }
 
 /** @returns {View} */
-export function versions() {
+function versionsView() {
   const element = h("div");
   return {
     element,
@@ -197,3 +197,5 @@ export function versions() {
     },
   };
 }
+
+defineView("versions", versionsView);
