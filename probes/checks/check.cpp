@@ -20,13 +20,14 @@ Checks gpuCodeChecks();
 Checks contextChecks();
 Checks toolchainChecks();
 Checks sourceChecks();
+Checks logCodes();
 
 const Checks& allChecks() {
     static const Checks all = [] {
         Checks checks;
         for (const auto group : {hardwareChecks, macChecks, driverChecks, kernelChecks, driverLibraryChecks,
                                  accessChecks, workerChecks, packageChecks, missingLibraryChecks, symbolChecks,
-                                 frameworkChecks, gpuCodeChecks, contextChecks, toolchainChecks, sourceChecks})
+                                 frameworkChecks, gpuCodeChecks, contextChecks, toolchainChecks, sourceChecks, logCodes})
             for (auto& check : group())
                 checks.push_back(std::move(check));
         return checks;

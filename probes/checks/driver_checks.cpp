@@ -156,10 +156,10 @@ void driverTooOld(const Facts& facts, Verdict& verdict) {
         return facts.hardware.hasNoGpu()
                    ? verdict.skip("there is no driver")
                    : verdict.unknown(facts.host.isImage ? facts.hardware.doubt : "the driver's version is not known");
-    const bool anyUsesCuda = judgeTargetsAgainstDriver(facts, verdict);
+    const bool hasOtherSubject = judgeTargetsAgainstDriver(facts, verdict) || (!facts.targets.empty() && facts.targets[0].isNamed && !facts.host.isMac());
     const Toolkit* toolkit = facts.toolkits.active();
     if (toolkit == nullptr || !driver.cuda || driverRuns(*driver.cuda, toolkit->version) ||
-        (anyUsesCuda && !facts.build))
+        (hasOtherSubject && !facts.build))
         return;
     // On Linux a wheel can bring an older runtime of its own. On a Mac everything uses the toolkit's.
     Finding& finding =

@@ -98,6 +98,8 @@ def test_an_export_in_a_file_that_is_not_read_is_pointed_out(box):
 
 def test_a_line_that_cannot_be_followed_makes_it_a_warning(box):
     box.add_toolkit(cached=False)
+    box.export("PATH=$(some-tool --bin):$PATH")
+    box.check(box.add_program()).blames("library-not-searched")
     box.add_lines(box.startup_file, "module load cuda")
     box.check(box.add_program()).warns("library-not-searched", "--run-shell")
 

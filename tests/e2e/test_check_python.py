@@ -359,6 +359,13 @@ def test_onnx_runtime(box):
     box.check(PYTHON).blames("packages-conflict", fix="install onnxruntime-gpu==1.20.1")
 
 
+def test_an_onnx_runtime_that_records_no_cuda_version(box):
+    box.add_toolkit()
+    add_onnxruntime(box, "onnxruntime-gpu")
+    box.write(f"{SITE}/onnxruntime/capi/build_and_package_info.py", "package_name = 'onnxruntime-gpu'\n")
+    assert target_of(box.check(PYTHON).is_quiet())["frameworks"][0]["cuda"] == "12"
+
+
 def test_numba_is_judged_only_where_its_cuda_is_wanted(box):
     box.add_package("numba", "0.60.0", {"numba/__init__.py": "", f"numba/_dispatcher.{ABI}": Elf()})
     box.check(PYTHON).is_quiet()
