@@ -5,6 +5,7 @@
 #include "probes/checks/advice_paths.hpp"
 #include "probes/checks/advice_python.hpp"
 #include "probes/checks/advice_system.hpp"
+#include "probes/checks/stack.hpp"
 #include "probes/compat/libraries.hpp"
 
 namespace cudiag {
@@ -82,9 +83,32 @@ std::optional<Fix> installIntoEnvironment(const Facts& facts, const MissedGroup&
         return installWithConda(python, "Install what is missing into the environment", names);
     }
     if (framework->hasTrait("xla") && framework->version)
-        names = {replaceAll(replaceAll((*framework->entry)["install"], "{version}", cat("==", *framework->version)),
-                            "{major}", cat(group.load.cuda->majorNumber()))};
+        names = {requirementOf(*framework, cat("==", *framework->version), *group.load.cuda)};
     return installInto(facts, python, "Install NVIDIA's wheels into the environment", names);
+}
+
+/// A framework that has one package for each CUDA, and brings no libraries, can be swapped for the CUDA that is here.
+std::optional<Fix> switchToInstalledCuda(const Facts& facts, const MissedGroup& group) {
+    const auto& framework = group.load.framework;
+    if (!framework || framework->isFromConda || !framework->version || !contains(framework->package, "-cuda"))
+        return std::nullopt;
+    for (const auto& path : group.first().otherVersions) {
+        for (const auto& toolkit : toolkitsShipping(facts.host.os, path)) {
+            for (const auto& build : publishedBuilds(framework->name())) {
+                if (!build.covers(*framework->version) || !toolkit.isWithin(build.cuda) ||
+                    !whyUnfit(build, demandsOf(facts, &group.target)).empty())
+                    continue;
+                const Python& python = *group.target.python;
+                Fix fix =
+                    installInto(facts, python,
+                                cat("Install the ", framework->title(), " for the CUDA ", build.cuda, " that is here"),
+                                {requirementOf(*framework, cat("==", *framework->version), build.cuda)});
+                fix.command = cat(uninstallCommand(python, {framework->package}), " && ", fix.command);
+                return fix;
+            }
+        }
+    }
+    return std::nullopt;
 }
 
 Fix installOnSystem(const Facts& facts, const MissedGroup& group, const CudaLibraryKind& kind) {
@@ -144,6 +168,8 @@ std::vector<Fix> waysToInstall(const Facts& facts, const MissedGroup& group) {
     if (isDriverLibrary(group.first().library.name))
         return {{cat("Install or reinstall the ", facts.host.isMac() ? "CUDA" : "NVIDIA", " driver, which provides it"),
                  "", true}};
+    if (auto fix = switchToInstalledCuda(facts, group))
+        fixes.push_back(std::move(*fix));
     if (auto fix = installIntoEnvironment(facts, group))
         fixes.push_back(std::move(*fix));
     if (kind)

@@ -45,9 +45,10 @@ std::optional<FrameworkBuild> fitBuild(const Facts& facts, const Target& target,
         return std::nullopt;
     // Where the installed build is the table's and still at fault, the table is no guide.
     auto build = nearestFitBuild(framework.name(), framework.version, demandsOf(facts, &target));
-    const bool isInstalled = build && framework.usesCuda && !framework.isFromConda && framework.version &&
-                             build->covers(*framework.version) && framework.cuda &&
-                             framework.cuda->isWithin(build->cuda.first(2)) && !framework.package.empty();
+    const bool isInstalled =
+        build && framework.usesCuda && framework.version && build->covers(*framework.version) && framework.cuda &&
+        framework.cuda->isWithin(build->cuda.first(std::min<std::size_t>(2, framework.cuda->size()))) &&
+        !framework.package.empty();
     return isInstalled && !contains(framework.versionText, "git") ? std::nullopt : build;
 }
 
@@ -70,9 +71,7 @@ Strings requirementsFor(const Target& target, const Framework& framework, const 
     // Without the local part, pip takes the build that is there for the one asked for.
     const std::string specifier = isSame ? cat("==", *framework.version, index.empty() ? "" : '+' + leafOf(index))
                                          : cat("==", build.last, build.last.size() < 3 ? ".*" : "");
-    const std::string pattern((*framework.entry)["install"]);
-    Strings requirements{
-        replaceAll(replaceAll(pattern, "{version}", specifier), "{major}", cat(build.cuda.majorNumber()))};
+    Strings requirements{requirementOf(framework, specifier, build.cuda)};
     // Before 2.14 TensorFlow had no extra that brings CUDA.
     if (framework.name() == "tensorflow" && build.last < Version{2, 14})
         requirements[0] = cat(build.last < Version{2, 1} ? "tensorflow-gpu" : "tensorflow", specifier);
@@ -108,6 +107,11 @@ Fix installWithConda(const Python& python, std::string text, const Strings& spec
     return {std::move(text), cat("conda install -p ", shellQuote(python.prefix), " -c conda-forge ", quotedAll(specs))};
 }
 
+std::string requirementOf(const Framework& framework, const std::string& specifier, const Version& cuda) {
+    return replaceAll(replaceAll((*framework.entry)["install"], "{version}", specifier), "{major}",
+                      cat(cuda.majorNumber()));
+}
+
 std::string indexOf(const Framework& framework, const std::optional<Version>& cuda) {
     if (framework.name() != "torch" || !cuda)
         return "";
@@ -126,7 +130,8 @@ Fix installFitBuild(const Facts& facts, const Target& target, const Framework& f
     const bool isSame = framework.version && build->covers(*framework.version);
     const std::string text = cat("Install ", framework.title(), ' ', isSame ? *framework.version : build->last,
                                  " for CUDA ", build->cuda.first(2), ", which suits this GPU and driver");
-    // conda-forge builds for other minors than the wheels do, so its solver is given the major and picks.
+    // conda-forge builds for other minors than the wheels do, so its solver is given the major, unless the minor is
+    // what has to change.
     if (isCondaEnvironment(python) && (framework.isFromConda || python.project == ProjectKind::Pixi))
         return installWithConda(
             python,
@@ -134,7 +139,8 @@ Fix installFitBuild(const Facts& facts, const Target& target, const Framework& f
                 ", which suits this GPU and driver"),
             {cat((*framework.entry)["conda"],
                  isSame || contains((*framework.entry)["conda"], "=") ? "" : cat(">=", build->first)),
-             cat("cuda-version=", build->cuda.majorNumber())});
+             cat("cuda-version=",
+                 build->cuda.first(framework.cuda && framework.cuda->isWithin(build->cuda.first(1)) ? 2 : 1))});
     const std::string index = indexOf(framework, build->cuda);
     const Strings requirements = requirementsFor(target, framework, *build, index);
     Fix fix = installInto(facts, python, text, requirements, Install::Plain, index);

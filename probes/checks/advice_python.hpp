@@ -22,6 +22,9 @@ Fix installFitBuild(const Facts& facts, const Target& target, const Framework& f
 /// Whether there is such a build, other than the one installed.
 bool hasFitBuild(const Facts& facts, const Target& target, const Framework& framework);
 
+/// pip's requirement for that framework with that CUDA, such as "jax[cuda12]==0.6.2".
+std::string requirementOf(const Framework& framework, const std::string& specifier, const Version& cuda);
+
 /// PyTorch's index for that CUDA; empty for another framework, whose builds are all on PyPI.
 std::string indexOf(const Framework& framework, const std::optional<Version>& cuda);
 

@@ -25,9 +25,10 @@ Checks logCodes();
 const Checks& allChecks() {
     static const Checks all = [] {
         Checks checks;
-        for (const auto group : {hardwareChecks, macChecks, driverChecks, kernelChecks, driverLibraryChecks,
-                                 accessChecks, workerChecks, packageChecks, missingLibraryChecks, symbolChecks,
-                                 frameworkChecks, gpuCodeChecks, contextChecks, toolchainChecks, sourceChecks, logCodes})
+        for (const auto group :
+             {hardwareChecks, macChecks, driverChecks, kernelChecks, driverLibraryChecks, accessChecks, workerChecks,
+              packageChecks, missingLibraryChecks, symbolChecks, frameworkChecks, gpuCodeChecks, contextChecks,
+              toolchainChecks, sourceChecks, logCodes})
             for (auto& check : group())
                 checks.push_back(std::move(check));
         return checks;

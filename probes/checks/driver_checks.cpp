@@ -156,7 +156,8 @@ void driverTooOld(const Facts& facts, Verdict& verdict) {
         return facts.hardware.hasNoGpu()
                    ? verdict.skip("there is no driver")
                    : verdict.unknown(facts.host.isImage ? facts.hardware.doubt : "the driver's version is not known");
-    const bool hasOtherSubject = judgeTargetsAgainstDriver(facts, verdict) || (!facts.targets.empty() && facts.targets[0].isNamed && !facts.host.isMac());
+    const bool hasOtherSubject = judgeTargetsAgainstDriver(facts, verdict) ||
+                                 (!facts.targets.empty() && facts.targets[0].isNamed && !facts.host.isMac());
     const Toolkit* toolkit = facts.toolkits.active();
     if (toolkit == nullptr || !driver.cuda || driverRuns(*driver.cuda, toolkit->version) ||
         (hasOtherSubject && !facts.build))

@@ -92,7 +92,7 @@ Finding& addAbout(Verdict& verdict, const Uncovered& part, const std::string& me
     if (part.file != nullptr) {
         finding.concerns.push_back(part.file->path);
         finding.evidence = {
-            {cat(part.file->path, " has ", join(targetNames(part.file->code, 0.5), " ")), part.file->path}};
+            {cat(part.file->path, " has ", join(targetNames(part.file->code, 0.25), " ")), part.file->path}};
     }
     return finding;
 }

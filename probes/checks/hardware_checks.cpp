@@ -18,7 +18,7 @@ void macosUnsupported(const Facts& facts, Verdict& verdict) {
                         {"NVIDIA's last Mac drivers, and CUDA 10.2, are for macOS 10.13.6 on Intel"}};
     if (isAppleSilicon(facts))
         finding.fixes.push_back(
-            {"Use this Mac's own GPU through Metal: PyTorch's \"mps\" device, tensorflow-metal, or MLX"});
+            {"Use this Mac's own GPU through Metal: PyTorch's MPS device, tensorflow-metal, or MLX"});
     else if (!facts.hardware.gpus.empty())
         finding.fixes.push_back(
             {cat("Start this Mac from macOS 10.13.6, or from Linux, to use its ", facts.hardware.gpus[0].model.name)});

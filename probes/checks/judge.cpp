@@ -73,8 +73,9 @@ Judgement judge(const Facts& facts, const Strings& ignoredCodes) {
     Judgement judgement;
     std::set<std::string> ids;
     for (const auto& check : allChecks()) {
-        if (check.run == nullptr) continue;
-Verdict verdict(check.code);
+        if (check.run == nullptr)
+            continue;
+        Verdict verdict(check.code);
         if (check.applies == (facts.host.isMac() ? Applies::OnLinux : Applies::OnMac))
             verdict.skip(facts.host.isMac() ? "only for Linux" : "only for a Mac");
         else

@@ -30,8 +30,8 @@ std::string groupKey(std::string_view code, const MissedLibrary& missed) {
 
 /// A doubt that names its variable bears on libraries only if that is one of the loader's.
 bool maySupplyLibraries(const UnfollowedLine& line) {
-const Strings named = words(line.what);
-return contains(line.what, "LD_") || std::none_of(named.begin(), named.end(), isKeptVariable);
+    const Strings named = words(line.what);
+    return contains(line.what, "LD_") || std::none_of(named.begin(), named.end(), isKeptVariable);
 }
 
 /// Why the library may be found after all; empty if nothing suggests so.
@@ -43,11 +43,12 @@ Evidence doubtAbout(const MissedGroup& group) {
         return {};
     if (!target.isNamed && target.python && target.python->activationSetsLibraryPath)
         return {"This environment sets LD_LIBRARY_PATH when it is activated, which may supply it"};
-    if (target.context.kind == ContextKind::Current || target.context.kind == ContextKind::Process )
+    if (target.context.kind == ContextKind::Current || target.context.kind == ContextKind::Process)
         return {};
-const auto& unfollowed = target.context.unfollowed;
-const auto line = std::find_if(unfollowed.begin(), unfollowed.end(), maySupplyLibraries);
-if (line == unfollowed.end()) return {};
+    const auto& unfollowed = target.context.unfollowed;
+    const auto line = std::find_if(unfollowed.begin(), unfollowed.end(), maySupplyLibraries);
+    if (line == unfollowed.end())
+        return {};
     Evidence evidence = evidenceAt(line->origin, cat("It may be supplied by what could not be followed: ", line->what));
     evidence.text += ". --run-shell would tell";
     return evidence;

@@ -252,7 +252,7 @@ Checks missingLibraryChecks() {
     Strings ofAbsence = causes;
     ofAbsence.insert(ofAbsence.end(), {"library-wrong-version#toolkit", "library-not-searched#toolkit"});
     Strings ofDamage = packageFaults();
-    ofDamage.emplace_back("macos-unsupported");
+    ofDamage.insert(ofDamage.end(), {"macos-unsupported", "driver-missing#driver"});
     return {
         {"target-unreadable", "A watched target cannot be read",
          "A target that the daemon watches is gone or damaged. On the command line this is an error of usage instead.",

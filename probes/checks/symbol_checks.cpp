@@ -22,8 +22,8 @@ Finding& addAbout(Verdict& verdict, const Target& target, const Load& load, cons
     // An unversioned symbol may be any linked library's.
     for (const std::size_t index : missed.provider ? std::vector<std::size_t>{} : missed.needer.dependencies)
         finding.concerns.push_back(normalPath(load.trace.libraries[index].path));
-    finding.evidence = {
-        {cat(normalPath(missed.needer.path), " needs ", symbolsInWords(missed)), normalPath(missed.needer.path)}};
+    const std::string needs = missed.names.size() <= 5 ? listInWords(missed.names) : symbolsInWords(missed);
+    finding.evidence = {{cat(normalPath(missed.needer.path), " needs ", needs), normalPath(missed.needer.path)}};
     return finding;
 }
 

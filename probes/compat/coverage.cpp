@@ -25,6 +25,7 @@ double Coverage::share() const {
 
 Coverage coverageOf(const GpuCode& code, Capability gpu, const std::optional<Version>& driverPtx) {
     Coverage coverage;
+    std::size_t forOtherGpus = 0;
     for (const auto& group : code) {
         bool hasCubin = false;
         std::optional<Version> oldestPtx;
@@ -43,8 +44,14 @@ Coverage coverageOf(const GpuCode& code, Capability gpu, const std::optional<Ver
         } else if (oldestPtx) {
             coverage.byTooNewPtx += group.containers;
             coverage.newestPtx = std::max(coverage.newestPtx, *oldestPtx);
+        } else if (!group.targets.empty() && std::all_of(group.targets.begin(), group.targets.end(),
+                                                         [](const GpuTarget& one) { return one.suffix != 0; })) {
+            forOtherGpus += group.containers;
         }
     }
+    // Kernels that are tuned for one architecture are called only there. In ONNX Runtime they are half of all.
+    if (4 * forOtherGpus <= 3 * coverage.containers)
+        coverage.containers -= forOtherGpus;
     return coverage;
 }
 

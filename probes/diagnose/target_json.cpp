@@ -51,8 +51,11 @@ Json codeToJson(const Facts& facts, const Load& load, const CodeFile& file) {
                                      : coverage.byCubin >= coverage.byPtx ? "cubin"
                                                                           : "ptx"}});
     }
+    std::size_t containers = 0;
+    for (const auto& group : file.code)
+        containers += group.containers;
     return {{"file", file.path},
-            {"containers", coverageOf(file.code, {}, std::nullopt).containers},
+            {"containers", containers},
             {"targets", targetNames(file.code)},
             {"coverage", std::move(coverages)}};
 }

@@ -62,9 +62,10 @@ bool readBuildFile(System& system, Framework& framework) {
     framework.cuda = flag == "False" ? std::nullopt : Version::parse(literalOf(*source, entry["cuda_key"]));
     framework.cudnn = Version::parse(literalOf(*source, "cudnn_version"));
     framework.usesCuda = framework.cuda || flag == "True";
-// conda-forge's ONNX Runtime records the name of the GPU package, and no CUDA version.
-for (const auto& name : entry.list("gpu_packages"))
- if (!framework.cuda && contains(*source, name)) return false;
+    // conda-forge's ONNX Runtime records the name of the GPU package, and no CUDA version.
+    for (const auto& name : entry.list("gpu_packages"))
+        if (!framework.cuda && contains(*source, name))
+            return false;
     return entry["gpu_key"].empty() || !flag.empty() || framework.cuda;
 }
 

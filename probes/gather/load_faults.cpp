@@ -131,7 +131,9 @@ std::string curedBy(const Load& load, const Result<Trace>& trace, const MissedSy
         if (has(missed.names, name) || !has(before, name))
             return "";
     for (const auto& library : trace->libraries)
-        if (library.state == LoadState::Loaded && (library.name == suspect.name || library.installName == suspect.name))
+        if (library.state == LoadState::Loaded &&
+            (library.name == suspect.name ||
+             (!suspect.installName.empty() && library.installName == suspect.installName)))
             return normalPath(library.path);
     return "";
 }

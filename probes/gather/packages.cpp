@@ -92,8 +92,8 @@ void findConflicts(System& system, Packages& packages) {
     const auto& all = packages.installed;
     for (auto first = all.begin(); first != all.end(); ++first)
         for (auto second = first + 1; first->bearsOnCuda && second != all.end(); ++second)
-            if (first->folder == second->folder && first->name != second->name && !first->isFromConda && !second->isFromConda &&
-                before(first->name, "-") == before(second->name, "-"))
+            if (first->folder == second->folder && first->name != second->name && !first->isFromConda &&
+                !second->isFromConda && before(first->name, "-") == before(second->name, "-"))
                 if (auto conflict = conflictBetween(system, *first, *second))
                     packages.conflicts.push_back(std::move(*conflict));
 }

@@ -10,6 +10,7 @@ import subprocess
 import pytest
 
 from support.binaries import Elf
+from support.daemon import serving
 from support.drivers import TOOLKIT, needs_toolkit, stand_in_driver, stand_in_nvml
 from support.linux_machine import LinuxMachine
 from support.machine import Diagnosis
@@ -90,6 +91,15 @@ def test_a_process_whose_library_was_replaced(tmp_path):
         assert "process-libraries-replaced" not in codes()
         Elf("libcublas.so.12", exports=["newer"]).write(library)
         assert "process-libraries-replaced" in codes()
+
+
+def test_a_watched_target_that_goes_is_a_finding(tmp_path):
+    box = LinuxMachine(tmp_path / "root")
+    box.add_toolkit()
+    with serving(tmp_path / "state", "--root", box.root, box.add_program()) as daemon:
+        assert daemon.report_when()["status"] == "ok"
+        box.delete("/opt/sim")
+        assert daemon.report_when(lambda report: report["findings"])["findings"][0]["code"] == "target-unreadable"
 
 
 def test_colour_only_on_a_terminal():

@@ -166,6 +166,12 @@ def test_a_symbol_version_that_no_copy_has(box):
     box.check(program).blames("library-shadowed", f"{LIBS}/libstdc++.so.6".removeprefix("/usr"), verified=True)
 
 
+def test_a_preloaded_copy_that_is_unfit(box):
+    box.add_toolkit()
+    box.export("LD_PRELOAD=" + box.write("/opt/old/libcudart.so.12", versioned("libcudart.so.12", "cudaOld")))
+    box.check(box.add_program()).blames("library-shadowed", "LD_PRELOAD", verified=True)
+
+
 def test_a_newer_copy_on_the_path_is_no_fault(box):
     box.add_torch("2.5.1", "12.4")
     box.export(f"LD_LIBRARY_PATH={box.add_toolkit('12.8', cached=False)}/lib64")

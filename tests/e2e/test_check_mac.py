@@ -143,6 +143,8 @@ def test_early_tensorflow(tmp_path):
     assert mac.check(python).causes == []
     mac.add_toolkit("8.0.61", "5.0.5")
     mac.check(python).blames("cudnn-mismatch", "5.1", "5.0.5")
+    mac.delete("/Library/Frameworks", f"{FARM}/libcuda.dylib")  # The link of the other name now dangles.
+    assert mac.check(python).causes == ["driver-missing", "cudnn-mismatch"]
 
 
 def test_the_farm_of_links(mac):

@@ -114,7 +114,9 @@ def test_a_driver_that_is_too_old_gets_an_older_build_first(box):
         ("12.0", ["compute_100f"], "gpu-code-missing"),
         ("6.2", ["sm_60"], "gpu-code-missing"),
         ("8.9", ["sm_70", "sm_70", "sm_70 sm_89"], "gpu-code-missing"),
-        ("8.9", ["sm_80", "sm_80", "sm_90a"], None),
+        ("8.9", ["sm_80", "sm_80", "sm_90"], None),
+        ("8.9", ["sm_80", "sm_90a", "sm_90a"], None),
+        ("8.9", ["sm_80", *["sm_90a"] * 9], "gpu-code-missing"),
     ],
 )
 def test_gpu_code_is_judged_by_coverage(box, gpu, containers, code):
@@ -325,6 +327,12 @@ def add_cupy(box, major):
         f"cupy_backends/cuda/api/runtime.{ABI}": user_of(runtime(major)),
     }
     box.add_package(f"cupy-cuda{major}x", "13.4.0", files)
+
+
+def test_a_cupy_for_another_toolkit_is_swapped(box):
+    box.add_toolkit()
+    add_cupy(box, 11)
+    box.check(PYTHON).blames("library-wrong-version", "libcudart.so.11.0", fix="install cupy-cuda12x==13.4.0")
 
 
 def test_two_cupys(box):

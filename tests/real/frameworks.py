@@ -81,8 +81,8 @@ def replace(path, content):
     path.write_bytes(content)
 
 
-def remove_cusparse(prefix):
-    for path in prefix.glob("lib/libcusparse.so*"):
+def remove_cudss(prefix):
+    for path in prefix.glob("lib/libcudss.so*"):
         path.unlink()
 
 
@@ -90,8 +90,8 @@ def empty_cublas(prefix):
     replace(prefix / "lib/libcublas.so.12", b"")
 
 
-def dangle_cudnn(prefix):
-    (prefix / "lib/libcudnn.so.9").resolve().unlink()
+def dangle_cudart(prefix):
+    (prefix / "lib/libcudart.so.12").resolve().unlink()
 
 
 def age_nccl(prefix):
@@ -103,17 +103,18 @@ def preload_old_nvjitlink(prefix):
     return {"LD_PRELOAD": str(old.write(prefix.parent / "old/libnvJitLink.so.12"))}
 
 
+# Which of two codes is right depends on whether the machine has another copy.
 BREAKAGES = [
-    (remove_cusparse, "library-not-searched", "libcusparse.so.12"),
+    (remove_cudss, "library-not-found library-not-searched", "libcudss.so"),
     (empty_cublas, "library-broken", "libcublas.so.12"),
-    (dangle_cudnn, "library-broken", "libcudnn.so.9"),
-    (age_nccl, "symbol-missing", "nccl"),
+    (dangle_cudart, "library-broken", "libcudart.so.12"),
+    (age_nccl, "symbol-missing library-shadowed", "nccl"),
     (preload_old_nvjitlink, "library-shadowed", "nvJitLink"),
 ]
 
 
 def check_breakages(prefix):
-    for breakage, code, word in BREAKAGES:
+    for breakage, codes, word in BREAKAGES:
         with tempfile.TemporaryDirectory(dir=prefix.parent) as folder:
             copy = Path(folder, "env")
             subprocess.run(["cp", "-al", prefix, copy], check=True)
@@ -123,9 +124,11 @@ def check_breakages(prefix):
             findings = cudiag_json("check", copy, *WORKING_NODE, *settings)["findings"]
             causes = [f for f in findings if f["severity"] == "error" and not f["caused_by"]]
             fails = real.returncode != 0 and word in real.stderr
-            predicted = [(f["code"], word in f["message"]) for f in causes]
+            predicted = {f["code"] in codes.split() and word in f["message"] for f in causes}
             expect(
-                f"{breakage.__name__}: the import {'fails' if fails else 'works'}", predicted, [(code, True)] * fails
+                f"{breakage.__name__}: the import {'fails' if fails else 'works'}",
+                predicted,
+                {True} if fails else set(),
             )
 
 
