@@ -20,7 +20,8 @@ const views = [
 /** What stands in for a view that cannot be shown. */
 const placeholders = {
   waiting: () => loading("Looking at this machine for the first time…"),
-  opening: () => loading("Opening…"),
+  // This wait is usually too short for anything drawn in it to be more than a flicker.
+  opening: () => h("p", "quiet late", "Loading…"),
   incomplete: () =>
     emptyState(
       "unplugged",
@@ -73,6 +74,7 @@ function draw(hasMoved) {
   if (link === "locked") return showPlaceholder("locked");
   if (!views.some((each) => each.name === name)) return showPlaceholder("unknown");
   const build = viewNamed(name, redraw);
+  if (link === "connecting") return showPlaceholder("opening");
   if (!report)
     return showPlaceholder(
       link === "lost" ? "lost" : session.problems.length > 0 && session.step === null ? "failed" : "waiting",

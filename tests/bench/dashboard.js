@@ -1,7 +1,7 @@
 // How soon the dashboard shows data, and how it copes with a tree of 1,000 libraries. Prints a markdown table.
 import { Daemon, launchBrowser, python, solver } from "../web/harness.js";
 
-const rounds = 9;
+const rounds = 7;
 const browser = await launchBrowser();
 
 /**
@@ -35,7 +35,7 @@ async function firstPaints(url, selector) {
   for (let round = 0; round < rounds; round++) {
     const page = await browser.newPage();
     // Starting the browser's process for this site is no work of the page's.
-    await page.goto(new URL("/api/v1/health", url).href);
+    await page.goto(new URL("/icon.svg", url).href);
     await page.waitForTimeout(500);
     await page.addInitScript(timeFirstPaint, selector);
     await page.goto(url);
@@ -71,6 +71,7 @@ const large = await Daemon.on("thousand_libraries", "/opt/app/large");
 await Promise.all([small.post("/runs"), large.post("/runs")]);
 
 console.log(`| Dashboard in Chromium ${browser.version()} | Median | Worst |\n|---|---|---|`);
+report("For comparison, a page that is one line of text", await firstPaints(`${small.url}/api/v1/health`, "pre"));
 report("First paint with data, nothing cached", await firstPaints(small.url, ".verdict"));
 report("The same for the large tree", await firstPaints(`${large.url}/#/libraries`, ".library"));
 

@@ -10,7 +10,13 @@ import { variablesCard } from "../parts/variables.js";
 /** @import { Branch, Shown } from "../lib/library_tree.js" */
 
 /** More rows than this at once would make typing in the search box lag. */
-const pageSize = 100;
+const pageSize = 60;
+
+/**
+ * Rows are made once for a report, and not at each keystroke.
+ * @type {WeakMap<Branch, HTMLElement>}
+ */
+const rows = new WeakMap();
 
 /** @type {Record<string, string>} */
 const viaWords = {
@@ -94,11 +100,10 @@ function placesTried(library, trace) {
 }
 
 /**
- * @param {Shown} shown
+ * @param {Branch} branch
  * @param {Trace} trace
- * @returns {HTMLElement}
  */
-function treeItem({ branch, children }, trace) {
+function libraryRow(branch, trace) {
   const { library, tone } = branch;
   const outcome = outcomeOf(branch);
   const summary = h(
