@@ -124,10 +124,21 @@ function libraryRow(branch, trace) {
     "toggle",
     () => details.children.length === 1 && details.appendChild(placesTried(library, trace)),
   );
+  return details;
+}
+
+/**
+ * @param {Shown} shown
+ * @param {Trace} trace
+ * @returns {HTMLElement}
+ */
+function treeItem({ branch, children }, trace) {
+  const row = rows.get(branch) || libraryRow(branch, trace);
+  rows.set(branch, row);
   return h(
     "li",
     "",
-    details,
+    row,
     children.length > 0 &&
       h(
         "ul",
@@ -181,7 +192,7 @@ function treePanel() {
   }
 
   function showMore() {
-    limit += 2 * pageSize;
+    limit *= 3;
     draw();
   }
 
