@@ -12,7 +12,7 @@ using namespace std::chrono_literals;
 
 namespace {
 
-HttpRequest ownersRequest(std::string method, std::string_view target, std::string body = "") {
+HttpRequest ownersRequest(std::string method, std::string_view target, const std::string& body = "") {
     return {.method = std::move(method),
             .path = std::string(before(target, "?")),
             .query = std::string(after(target, "?")),
@@ -45,8 +45,8 @@ public:
         const auto refusal = api_.refusal(request);
         return refusal ? *refusal : api_.respond(request);
     }
-    HttpResponse ask(std::string method, std::string_view route, std::string body = "") const {
-        return ask(ownersRequest(std::move(method), cat("/api/v1", route), std::move(body)));
+    HttpResponse ask(std::string method, std::string_view route, const std::string& body = "") const {
+        return ask(ownersRequest(std::move(method), cat("/api/v1", route), body));
     }
 
     std::vector<Request> requests() {
