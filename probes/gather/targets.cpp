@@ -1,6 +1,7 @@
 #include "probes/gather/targets.hpp"
 
 #include "probes/base/path.hpp"
+#include "probes/compat/libraries.hpp"
 #include "probes/formats/fatbin.hpp"
 #include "probes/gather/jit_tools.hpp"
 #include "probes/gather/load_cuda.hpp"
@@ -28,7 +29,26 @@ LoadPlan planFor(Survey& survey, const Target& target, std::string file, Strings
              survey.trial.addedRpaths}};
 }
 
+/// What a running process has really mapped outranks where a search would lead.
+void addMappedLibraries(const Context& context, LoadPlan& plan) {
+    std::vector<LoadStep> steps;
+    for (const auto& path : context.mappedLibraries)
+        if (!roleOf(path).empty())
+            steps.push_back({{.name = path, .need = Need::Linked, .isAttempt = true}});
+    plan.steps.insert(plan.steps.begin(), steps.begin(), steps.end());
+}
+
+/// The top-level packages whose files a running Python has mapped.
+Strings mappedModules(const Context& context) {
+    Strings modules;
+    for (const auto& path : context.mappedLibraries)
+        if (const std::string name(before(after(path, "-packages/"), "/")); !name.empty())
+            addOnce(modules, name == "jaxlib" ? "jax" : name);
+    return modules;
+}
+
 void addLoad(Survey& survey, Target& target, Load load, const Strings& opens) {
+    addMappedLibraries(target.context, load.plan);
     for (const auto& name : opens)
         load.plan.steps.push_back({{.name = name, .isLazy = true},
                                    {"_pywrap*", "libtensorflow_*", "libtorch_cuda*", leafOf(load.plan.launch.file)}});
@@ -136,6 +156,8 @@ Target gatherTarget(Survey& survey, const TargetRequest& request) {
         target.error = file.error();
         return target;
     }
+    if (file->imports.empty())
+        file->imports = mappedModules(target.context);
     target.path = file->path;
     target.kind = file->kind;
     target.doubts = file->doubts;

@@ -93,6 +93,17 @@ def test_a_process_whose_library_was_replaced(tmp_path):
         assert "process-libraries-replaced" in codes()
 
 
+def test_what_a_process_has_really_mapped_is_judged(tmp_path):
+    stub = Elf("libcuda.so.1", exports=["cuInit"], libc=False).write(tmp_path / "private/libcuda.so.1")
+    program = Elf(main='dlopen(argv[1], RTLD_NOW); puts("up"); fflush(stdout); return getchar();').write(
+        tmp_path / "app"
+    )
+    with subprocess.Popen([program, stub], stdin=subprocess.PIPE, stdout=subprocess.PIPE, env={}) as process:
+        process.stdout.readline()
+        findings = cudiag_json("check", "--pid", process.pid)["findings"]
+    assert [f["subject"] for f in findings if f["code"] == "driver-stub-loaded"] == [str(stub)]
+
+
 def test_a_watched_target_that_goes_is_a_finding(tmp_path):
     box = LinuxMachine(tmp_path / "root")
     box.add_toolkit()
