@@ -104,7 +104,10 @@ void devicePermissionDenied(const Facts& facts, Verdict& verdict) {
 void addHidden(const Facts& facts, const Context& context, Finding& finding) {
     const Origin origin = context.originOf("CUDA_VISIBLE_DEVICES");
     finding.evidence = {evidenceAt(origin, "CUDA_VISIBLE_DEVICES is set")};
-    if (const auto gpus = usableGpus(facts); !gpus.empty())
+    if (facts.host.container != Container::None)
+        finding.evidence.push_back(
+            {"In a container the GPUs that it was given are numbered from 0, whatever their numbers on the host"});
+    else if (const auto gpus = usableGpus(facts); !gpus.empty())
         finding.evidence.push_back(
             {cat("There ",
                  gpus.size() == 1 ? "is 1 GPU, with the number 0"

@@ -69,7 +69,8 @@ std::optional<std::string> lineWithout(const AssignmentLine& line, const std::st
         return !isSelf(piece) && (own == entry || (ending != own && ending != "/" && entry.ends_with(ending)));
     };
     const auto others = std::count_if(pieces.begin(), pieces.end(), [&](const auto& piece) { return !isSelf(piece); });
-    if (others == 1) // An indented line may be the only one of its block, which cannot be left empty.
+    if (others == 1 && std::any_of(pieces.begin(), pieces.end(),
+                                   gives)) // An indented line may be the only one of its block, which cannot be empty.
         return cat(line.lead[0] == ' ' || line.lead[0] == '\t' ? "    : # " : "# ", trim(line.lead), line.value,
                    line.tail);
     const auto found = std::find_if(pieces.begin(), pieces.end(), gives);

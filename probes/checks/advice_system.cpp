@@ -24,6 +24,13 @@ bool needsProprietaryModule(const Facts& facts) {
     return needs;
 }
 
+std::string anyModulePath(const Facts& facts) {
+    std::string path = facts.kernel.onDisk() != nullptr ? facts.kernel.onDisk()->path : "";
+    for (const auto& other : facts.kernel.others)
+        path = other.module ? other.module->path : path;
+    return path;
+}
+
 struct DriverPackage {
     std::string command;
     std::string source; ///< The repository that has to be enabled, if any.
@@ -118,6 +125,17 @@ Fix installDriver(const Facts& facts, const Version& branch) {
 }
 
 Fix rebuildModule(const Facts& facts, const std::string& release) {
+    // Ubuntu ships a module for each kernel, in kernel/nvidia-BRANCH, and then there is no source to build.
+    const std::string module = anyModulePath(facts);
+    if (!facts.kernel.usesDkms && contains(module, "/kernel/nvidia-"))
+        return asRoot(
+            facts, cat("Install the module for kernel ", release),
+            {"apt install " +
+             shellQuote(cat("linux-modules-", replaceAll(leafOf(parentOf(module)), "srv", "-server"), '-', release))});
+    if (!facts.kernel.usesDkms && contains(module, "/extramodules/"))
+        return asRoot(facts,
+                      "Upgrade the whole system, so that the kernel and NVIDIA's module are of one build, and reboot",
+                      {"pacman -Syu"});
     const std::string text = cat("Install the headers of kernel ", release, " and build the module for it");
     const std::string quoted = shellQuote(release);
     const std::string dkms = "dkms autoinstall -k " + quoted;

@@ -116,6 +116,10 @@ void driverCompatMisapplied(const Facts& facts, Verdict& verdict) {
                                     use.library.realPath});
         addRealDriver(facts, finding);
         finding.fixes = {dropLibrary(facts, use), {"Remove the cuda-compat package", "", true}};
+        if (!contains(use.library.realPath, "compat"))
+            finding.fixes = {{"The container runtime mounted it from /usr/local/cuda/compat. Remove the cuda-compat "
+                              "package from the image, or update the host's driver",
+                              "", true}};
     }
 }
 

@@ -134,8 +134,9 @@ void gpuNeedsReset(const Facts& facts, Verdict& verdict) {
                 why = managed.isLost ? "is lost to the driver" : "has faulty memory that only a reset will map out";
         if (why.empty())
             continue;
-        Finding& finding = verdict.add(Severity::Error, gpu.busId,
-                                       cat("The ", gpu.model.name, " at ", gpu.busId, ' ', why), {concern::driver});
+        Finding& finding =
+            verdict.add(driverWorks(facts) && facts.hardware.gpus.size() > 1 ? Severity::Warning : Severity::Error,
+                        gpu.busId, cat("The ", gpu.model.name, " at ", gpu.busId, ' ', why), {concern::driver});
         if (gpu.hasFallenOffBus)
             finding.evidence.push_back(
                 {"Its PCI revision reads ff: the device no longer answers", "/sys/bus/pci/devices/" + gpu.busId});

@@ -92,9 +92,10 @@ void kernelModuleBlocked(const Facts& facts, Verdict& verdict) {
         return;
     if (!facts.kernel.blacklists.empty())
         return addBlacklistFindings(facts, verdict);
-    // A signed module that finds its GPU taken does not load either, and that is no fault of its key.
+    // A signed module may have found its GPU taken, or not have been asked for yet, and that is no fault of its key.
     const auto gpus = usableGpus(facts);
-    if (!facts.kernel.hasSecureBoot || (module->isSigned == true && !gpus[0]->kernelDriver.empty()))
+    if (!facts.kernel.hasSecureBoot || (module->isSigned == true && (!gpus[0]->kernelDriver.empty() ||
+                                                                     (facts.kernel.modprobeHelper && !facts.devices))))
         return;
     Finding& finding =
         verdict.add(Severity::Error, "Secure Boot",

@@ -120,6 +120,13 @@ void packagesConflict(const Facts& facts, Verdict& verdict) {
                 cat("Remove both, since removing one deletes the shared files, and install ", keep.name, " alone"),
                 {cat(keep.name, "==", keep.version)});
             fix.command = cat(uninstallCommand(*target.python, {first.name, second.name}), " && ", fix.command);
+            // A project's tool removes only what the project names, and NVIDIA's wheels come in through others.
+            const ProjectKind project = target.python->project;
+            const std::string& other = &keep == &first ? second.name : first.name;
+            if (keep.name.starts_with("nvidia-") && (project == ProjectKind::Uv || project == ProjectKind::Poetry))
+                fix = {cat("Find what brings in ", other, ", take that out of the project, and reinstall ", keep.name),
+                       (project == ProjectKind::Uv ? "uv tree --invert --package " : "poetry show --why --tree ") +
+                           shellQuote(other)};
             finding.fixes = {std::move(fix)};
         }
     }
@@ -155,13 +162,18 @@ Strings librariesOf(const Package& package) {
 }
 
 Fix installMatching(const Facts& facts, const Target& target, const Package& companion, const Framework& framework) {
-    const bool isOnIndex = companion.name.starts_with("torch") || companion.name == "xformers";
+    // PyPI's torch calls itself 2.5.1+cu124, and pip knows it as 2.5.1.
+    const std::string& version = target.packages.named(framework.package)->version;
+    const bool isOnIndex =
+        (companion.name.starts_with("torch") || companion.name == "xformers") && contains(version, "+cu");
     // With the framework held where it is, the installer picks the companion's release that goes with it.
     Fix fix =
         installInto(facts, *target.python, cat("Install the ", companion.name, " that goes with ", framework.text()),
-                    {companion.name, cat(framework.package, "==", framework.versionText)}, Install::Plain,
-                    isOnIndex && contains(framework.versionText, "+cu") ? indexOf(framework, framework.cuda) : "");
-    fix.command = cat(uninstallCommand(*target.python, {companion.name}), " && ", fix.command);
+                    {companion.name, cat(framework.package, "==", version)}, Install::Plain,
+                    isOnIndex ? indexOf(framework, framework.cuda) : "");
+    // A build for another CUDA has the same release number, and would be left in place.
+    if (isOnIndex || contains(companion.version, "+"))
+        fix.command = cat(uninstallCommand(*target.python, {companion.name}), " && ", fix.command);
     return fix;
 }
 
@@ -175,9 +187,10 @@ void judgePin(const Facts& facts, Verdict& verdict, const Target& target, const 
                                                        : "";
     if ((framework == nullptr && !isOnWheel) || version.empty() || satisfies(version, pin.specifier))
         return;
-    // A loose range in a package with no compiled code is more often stale than true.
-    const bool isBinding = framework != nullptr && (!package.libraries.empty() || pin.specifier.starts_with("==") ||
-                                                    package.name.starts_with(framework->name()));
+    // In a package with no compiled code, a pin is more often stale than true.
+    const bool isBinding =
+        framework != nullptr && (!package.libraries.empty() || has({"xformers", "vllm", "flash-attn"}, package.name) ||
+                                 package.name.starts_with(framework->name()));
     Strings concerns = librariesOf(isOnWheel ? *installed : package);
     if (isOnWheel)
         concerns = filesAndNames(concerns);

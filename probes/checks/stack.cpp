@@ -96,9 +96,16 @@ std::vector<const Gpu*> visibleGpus(const Facts& facts, const Context& context) 
     if (context.find("CUDA_VISIBLE_DEVICES") == nullptr || gpus.empty() || gpus[0]->isAssumed)
         return gpus;
     std::vector<const Gpu*> visible;
+    // A container sees all the host's GPUs on the bus, and numbers only those that it has nodes for.
+    const auto& nodes = facts.kernel.nodes;
+    const auto given =
+        std::count_if(nodes.begin(), nodes.end(), [](const auto& node) { return matchesPattern("*[0-9]", node.path); });
+    const bool hasFewer = facts.host.container != Container::None && given > 0 && given < std::ssize(gpus);
     for (const auto& entry : split(context.value("CUDA_VISIBLE_DEVICES"), ",")) {
-        const auto named =
-            gpusNamedBy(std::string(trim(entry)), gpus, context.value("CUDA_DEVICE_ORDER") == "PCI_BUS_ID");
+        if (hasFewer && toInteger(entry) >= given)
+            break;
+        const auto named = gpusNamedBy(std::string(trim(entry)), gpus,
+                                       !hasFewer && context.value("CUDA_DEVICE_ORDER") == "PCI_BUS_ID");
         if (named.empty()) // The first invalid entry ends the list.
             break;
         for (const Gpu* gpu : named)

@@ -2,6 +2,8 @@
 
 #include "probes/compat/tables.hpp"
 
+#include <map>
+
 namespace cudiag {
 namespace {
 
@@ -11,6 +13,14 @@ const Row* rowFor(std::string_view table, std::string_view column, const Version
         if (row.version(column) == cuda.first(2))
             return &row;
     return nullptr;
+}
+
+std::map<std::uint32_t, Version> toolkitsByDriverBranch() {
+    std::map<std::uint32_t, Version> toolkits;
+    for (const Row& row : compatTable("cuda-driver-linux"))
+        if (const auto paired = row.version("linux_min"))
+            toolkits[paired->majorNumber()] = row.version("toolkit").value();
+    return toolkits;
 }
 
 } // namespace
@@ -31,14 +41,11 @@ std::optional<Version> minimumDriverFor(const Version& cuda) {
 }
 
 std::optional<Version> cudaOfDriver(const Version& driver) {
-    const auto& rows = compatTable("cuda-driver-linux");
-    if (driver.first(1) > rows.back().version("linux_min")->first(1))
+    static const auto byBranch = toolkitsByDriverBranch();
+    const auto next = byBranch.upper_bound(driver.majorNumber());
+    if (next == byBranch.begin() || driver.majorNumber() > byBranch.rbegin()->first)
         return std::nullopt;
-    std::optional<Version> cuda;
-    for (const Row& row : rows)
-        if (const auto paired = row.version("linux_min"); paired && paired->first(1) <= driver.first(1))
-            cuda = row.version("toolkit");
-    return cuda;
+    return std::prev(next)->second;
 }
 
 bool driverRuns(const Version& driverCuda, const Version& cuda) {

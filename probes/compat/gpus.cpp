@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdio>
+#include <map>
 
 namespace cudiag {
 namespace {
@@ -57,6 +58,20 @@ Error unknownGpu(std::string_view typed) {
                                  " its compute capability, such as 8.9")};
 }
 
+std::map<int, CapabilitySupport> readSupportTable() {
+    std::map<int, CapabilitySupport> table;
+    for (const Row& row : compatTable("arch-support")) {
+        const auto verified = [&](const char* column) {
+            return row.isVerified(column) ? row.version(column) : std::nullopt;
+        };
+        table[Capability::parse(row["cc"]).value().number()] = {
+            std::string(row["architecture"]), row["tegra"] == "yes",
+            verified("first_toolkit"),        verified("last_toolkit"),
+            verified("first_toolkit_driver"), verified("last_driver_branch")};
+    }
+    return table;
+}
+
 } // namespace
 
 GpuModel gpuWithPciId(int id) {
@@ -91,17 +106,9 @@ Result<GpuModel> gpuNamed(std::string_view typed) {
 }
 
 CapabilitySupport supportOf(Capability capability) {
-    for (const Row& row : compatTable("arch-support")) {
-        if (Capability::parse(row["cc"]) != capability)
-            continue;
-        const auto verified = [&](const char* column) {
-            return row.isVerified(column) ? row.version(column) : std::nullopt;
-        };
-        return {std::string(row["architecture"]), row["tegra"] == "yes",
-                verified("first_toolkit"),        verified("last_toolkit"),
-                verified("first_toolkit_driver"), verified("last_driver_branch")};
-    }
-    return {};
+    static const auto table = readSupportTable();
+    const auto found = table.find(capability.number());
+    return found == table.end() ? CapabilitySupport{} : found->second;
 }
 
 bool needsOpenModule(Capability capability) {

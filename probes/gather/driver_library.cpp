@@ -10,6 +10,12 @@
 namespace cudiag {
 namespace {
 
+/// NVIDIA's container runtime mounts an image's compat library beside the host's, where the newer of the two wins.
+bool isMountedCompat(System& system, const DriverLibrary& library) {
+    return library.version && !system.glob("/usr/local/cuda*/compat/" + leafOf(library.realPath)).empty() &&
+           system.glob(parentOf(library.realPath) + "/libcuda.so.*.*").size() > 1;
+}
+
 DriverLibrary describeDriverLibrary(System& system, const std::string& path) {
     DriverLibrary library{path, system.realOrSame(path)};
     // WSL's and Jetson's are named libcuda.so.1.1, which is no driver version.
@@ -20,7 +26,7 @@ DriverLibrary describeDriverLibrary(System& system, const std::string& path) {
         library.kind = DriverLibraryKind::Stub;
     else if (isUnder(library.realPath, "/usr/lib/wsl"))
         library.kind = DriverLibraryKind::Wsl;
-    else if (has(folders, "compat") || has(folders, "cuda-compat"))
+    else if (has(folders, "compat") || has(folders, "cuda-compat") || isMountedCompat(system, library))
         library.kind = DriverLibraryKind::Compat;
     return library;
 }
@@ -100,7 +106,8 @@ std::vector<DriverLibrary> installedDriverLibraries(System& system, const Host& 
     for (const auto& folder : folders) {
         // Without the link, only the versioned file is left to find.
         Strings files = system.glob(folder + "/libcuda.so.1");
-        if (files.empty() || !system.exists(files[0]))
+        if (files.empty() || !system.exists(files[0]) ||
+            isMountedCompat(system, describeDriverLibrary(system, files[0])))
             files = folder == "/usr/lib" ? Strings{} : system.glob(folder + "/libcuda.so.*.*");
         for (const auto& file : files) {
             const auto summary = summarizeBinary(system, file);

@@ -93,7 +93,10 @@ void fillFromTables(Os os, Framework& framework) {
         const bool isThatBuild = framework.cuda && framework.cuda->isWithin(build.cuda.first(parts));
         if (!isThatBuild || !build.cudnn || (framework.cudnn && !build.cudnn->isWithin(*framework.cudnn)))
             continue;
-        framework.cudnn = framework.isFromConda ? build.cudnn->first(1) : build.cudnn;
+        // conda's builds, and those from source such as 2.8.0a0+git1, choose their own cuDNN.
+        const bool isPublished =
+            !framework.isFromConda && before(framework.versionText, "+cu") == framework.version->text();
+        framework.cudnn = isPublished ? build.cudnn : build.cudnn->first(1);
     }
 }
 

@@ -170,9 +170,13 @@ bool KernelDriver::hasGpuNode() const {
 bool isOlderKernel(std::string_view left, std::string_view right) {
     const auto numbers = [](std::string_view release) {
         std::vector<std::int64_t> found;
-        for (const auto& part : words(release, ".-_+"))
-            if (const auto number = toInteger(part))
-                found.push_back(*number);
+        // The numbers end where a name such as el8 or x86_64 begins.
+        for (const auto& part : words(release, ".-_+")) {
+            const auto number = toInteger(part);
+            if (!number)
+                break;
+            found.push_back(*number);
+        }
         return found;
     };
     return numbers(left) < numbers(right);

@@ -28,7 +28,9 @@ bool comesFromCompanion(const Load& load, const Trace& trace, const Library& lib
 bool isFault(const Load& load, const Trace& trace, const Library& library) {
     if (!library.failed() || library.need == Need::Optional)
         return false;
-    return !roleOf(library.name).empty() || !frameworkLinkedAs(library.name).empty() ||
+    // TensorRT is no part of the toolkit: those that use it load it themselves, from its own wheel.
+    const std::string role = roleOf(library.name);
+    return (!role.empty() && role != "TensorRT") || !frameworkLinkedAs(library.name).empty() ||
            !comesFromCompanion(load, trace, library);
 }
 
@@ -39,9 +41,19 @@ std::string symbolName(const MissingSymbol& missing) {
                                   : missing.symbol;
 }
 
+/// A companion may load a library of its own first, globally, as Transformer Engine does. Only the names of PyTorch and
+/// of CUDA are sure to come from elsewhere.
+bool isFrameworksSymbol(const std::string& name) {
+    const Strings marks{"c10", "torch", "caffe2", "2at", "THP"};
+    return name.starts_with("cu") || name.starts_with("nccl") ||
+           std::any_of(marks.begin(), marks.end(), [&](const auto& mark) { return contains(name, mark); });
+}
+
 /// A function that is bound lazily may never be called, except that a program is unlikely to name one in vain.
-bool isFault(const Trace& trace, const MissingSymbol& missing) {
+bool isFault(const Load& load, const Trace& trace, const MissingSymbol& missing) {
     const Library& needer = trace.libraries[missing.neededBy];
+    if (!missing.provider && has(load.companions, needer.path) && !isFrameworksSymbol(missing.symbol))
+        return false;
     const bool isPromised = missing.provider || (missing.neededBy == 0 && needer.installName.empty() &&
                                                  !contains(leafOf(needer.path), ".so"));
     return needer.need != Need::Optional && (missing.failsAtLoad || isPromised);
@@ -54,7 +66,7 @@ Strings faultNames(const Load& load, const Trace& trace) {
         if (isFault(load, trace, library))
             names.push_back(library.name);
     for (const auto& missing : trace.missingSymbols)
-        if (isFault(trace, missing))
+        if (isFault(load, trace, missing))
             names.push_back(symbolName(missing));
     return names;
 }
@@ -186,7 +198,7 @@ void collectFaults(Load& load) {
     // Several files that miss symbols of one library are one fault.
     std::map<std::pair<bool, std::size_t>, MissedSymbols> groups;
     for (const auto& missing : trace.missingSymbols) {
-        if (!isFault(trace, missing))
+        if (!isFault(load, trace, missing))
             continue;
         auto& group = groups[{missing.provider.has_value(), missing.provider.value_or(missing.neededBy)}];
         if (group.names.empty())

@@ -93,7 +93,7 @@ void findConflicts(System& system, Packages& packages) {
     for (auto first = all.begin(); first != all.end(); ++first)
         for (auto second = first + 1; first->bearsOnCuda && second != all.end(); ++second)
             if (first->folder == second->folder && first->name != second->name && !first->isFromConda &&
-                !second->isFromConda && before(first->name, "-") == before(second->name, "-"))
+                !second->isFromConda && second->bearsOnCuda)
                 if (auto conflict = conflictBetween(system, *first, *second))
                     packages.conflicts.push_back(std::move(*conflict));
 }

@@ -33,6 +33,10 @@ void addLine(System& system, const std::string& name, const Origin& origin, Sear
     const auto index = static_cast<std::size_t>(origin.line - 1);
     if (auto line = index < all.size() ? parseAssignment(all[index], name) : std::nullopt) {
         line->realPath = system.realOrSame(origin.path);
+        // An edit takes an indented line to be inside a block, so one that follows a block's start is shown so.
+        const Strings above = index > 0 ? words(all[index - 1], " \t;") : Strings{};
+        if (!above.empty() && has({"then", "else", "do", "{"}, above.back()) && trim(line->lead) == line->lead)
+            line->lead.insert(0, "    ");
         paths.lines.emplace(keyOf(origin), std::move(*line));
     }
 }

@@ -8,6 +8,8 @@
 #include "probes/gather/load_faults.hpp"
 #include "probes/gather/target_file.hpp"
 
+#include <algorithm>
+
 namespace cudiag {
 namespace {
 
@@ -77,6 +79,15 @@ void findLenders(Target& target) {
     }
 }
 
+/// A script is not held to the companions that it does not name. flash_attn_2_cuda.so is flash_attn's.
+bool mayImport(const Strings& imports, const std::string& module) {
+    return imports.empty() || std::any_of(imports.begin(), imports.end(), [&](const std::string& name) {
+               const std::string top = cat("-packages/", before(name, "."));
+               return contains(module, top + '/') || contains(module, top + '.') ||
+                      (name != "torch" && !name.starts_with("torch.") && contains(module, top + '_'));
+           });
+}
+
 void addFrameworkLoads(Survey& survey, Target& target, const TargetFile& file, std::vector<Framework> frameworks,
                        const Strings& opens) {
     const Python& python = *target.python;
@@ -96,6 +107,7 @@ void addFrameworkLoads(Survey& survey, Target& target, const TargetFile& file, s
             load.plan.steps.push_back({{.name = file.path, .need = Need::Linked}});
         else
             load.companions = companionModules(survey.system, target.packages, framework);
+        std::erase_if(load.companions, [&](const std::string& module) { return !mayImport(file.imports, module); });
         for (const auto& module : load.companions)
             load.plan.steps.push_back({{.name = module}});
         load.framework = std::move(framework);

@@ -46,7 +46,8 @@ std::optional<Version> versionOf(System& system, const std::string& root, const 
             return Version::fromCudaNumber(*number);
     // An install of the runtime alone has no header, but its library and its folder are named after it.
     for (const auto& runtime : system.glob(root + "/lib*/libcudart.so.*.*.*"))
-        return parseLibraryName(runtime).version->first(2);
+        if (const auto version = parseLibraryName(runtime).version)
+            return version->first(2);
     return contains(lower(leafOf(root)), "cuda-") && system.isDirectory(root + "/bin") ? Version::find(leafOf(root))
                                                                                        : std::nullopt;
 }

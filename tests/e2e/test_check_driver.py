@@ -282,6 +282,36 @@ def test_values_that_leave_a_gpu(tmp_path, value):
     LinuxMachine(tmp_path, ["T4", "T4"]).check("--env", f"CUDA_VISIBLE_DEVICES={value}").is_quiet()
 
 
+@pytest.mark.parametrize("gpu, causes", [("A100", []), ("RTX 3090", ["driver-compat-misapplied"])])
+def test_a_compat_library_that_the_container_runtime_mounted(tmp_path, gpu, causes):
+    box = LinuxMachine(tmp_path, [gpu])
+    box.become_container()
+    box.add_driver_library("/usr/local/cuda/compat", "580.65.06")
+    box.symlink(f"{LIBS}/libcuda.so.1", box.write(f"{LIBS}/libcuda.so.580.65.06", Elf("libcuda.so.1")))
+    assert box.check().causes == causes
+
+
+def test_a_container_numbers_only_its_own_gpus(tmp_path):
+    box = LinuxMachine(tmp_path, ["T4"] * 4)
+    box.become_container()
+    box.delete("/dev/nvidia[012]")
+    box.check("--env", "CUDA_VISIBLE_DEVICES=0").is_quiet()
+    box.check("--env", "CUDA_VISIBLE_DEVICES=3").blames("gpus-hidden", "numbered from 0")
+
+
+def test_a_module_that_comes_prebuilt_is_not_rebuilt(box):
+    box.add_kernel(KERNEL, "560.35.03", "kernel/nvidia-560-open/nvidia.ko")
+    box.add_kernel("6.5.0-11-generic")
+    box.check().warns("next-boot-driver-missing", fix="apt install linux-modules-nvidia-560-open-6.5.0-11-generic")
+
+
+def test_an_edit_leaves_no_block_empty_and_takes_no_other_folder(box):
+    box.add_lines(box.startup_file, "if true; then", "export CUDA_VISIBLE_DEVICES=-1", "fi")
+    box.check().blames("gpus-hidden", fix="becomes: : # export", verified=True)
+    box.write(box.startup_file, "BOTH=/usr/lib:/gone\nexport LD_LIBRARY_PATH=$BOTH\n")
+    assert box.check().finding("path-entry-suspect")["fixes"][0]["command"] == "export LD_LIBRARY_PATH=/usr/lib"
+
+
 def test_a_gpu_that_fell_off_the_bus(box):
     box.write("/sys/bus/pci/devices/0000:10:00.0/revision", "0xa1\n")
     box.check().is_quiet()

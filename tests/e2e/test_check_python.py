@@ -226,11 +226,50 @@ def test_an_extension_is_judged_with_torch_loaded(box):
         )
         return f"{SITE}/flash_attn_2_cuda.{ABI}"
 
-    box.check(add_extension("tensor_of_2_6"), PYTHON).is_quiet()
-    add_extension("tensor_of_2_4")
-    box.check(PYTHON).blames("symbol-missing", "flash-attn 2.7.0", "tensor_of_2_4", fix="--no-build-isolation")
-    add_extension("tensor_of_2_6", "sm_90a")
+    box.check(add_extension("c10_of_2_6"), PYTHON).is_quiet()
+    add_extension("c10_of_2_4")
+    box.check(PYTHON).blames("symbol-missing", "flash-attn 2.7.0", "c10_of_2_4", fix="--no-build-isolation")
+    add_extension("c10_of_2_6", "sm_90a")
     box.check(PYTHON).blames("gpu-code-missing", "flash-attn", fix="TORCH_CUDA_ARCH_LIST=8.6")
+
+
+def test_what_a_companion_loads_by_itself_is_no_fault(box):
+    box.add_torch()
+    extension = Elf(needs=["libc10.so"], calls=["nvte_gemm"])
+    box.add_package("transformer-engine", "2.1", {f"transformer_engine_torch.{ABI}": extension}, ["torch"])
+    box.add_package(
+        "torch-tensorrt", "2.6", {"torch_tensorrt/_C.so": Elf(needs=["libc10.so", "libnvinfer.so.10"])}, ["torch"]
+    )
+    box.check(PYTHON).is_quiet()
+
+
+def test_a_script_is_held_only_to_the_companions_that_it_imports(box):
+    box.add_torch()
+    extension = Elf(needs=["libc10.so"], gpu_code=fatbin("sm_90"))
+    box.add_package("flash-attn", "2.7.0", {f"flash_attn_2_cuda.{ABI}": extension}, ["torch"])
+    box.check(box.write("/srv/a.py", f"#!{PYTHON}\nimport torch\n")).is_quiet()
+    box.check(box.write("/srv/a.py", f"#!{PYTHON}\nimport torch, flash_attn\n")).blames("gpu-code-missing")
+
+
+def test_a_stale_pin_in_pure_python_is_a_warning(box):
+    box.add_torch()
+    box.add_package("audiocraft", "1.3.0", {"audiocraft/__init__.py": ""}, ["torch==2.1.0"])
+    box.check(PYTHON).warns("packages-mismatch", "audiocraft")
+
+
+def test_a_torch_built_from_source_chooses_its_own_cudnn(box):
+    box.add_torch()
+    box.delete(f"{SITE}/nvidia_cudnn*")
+    box.add_wheel("cudnn", "9.1.0.70", *cudnn_files())
+    box.write(f"{SITE}/torch/version.py", "__version__ = '2.6.0a0+git1'\ncuda = '12.6'\n")
+    box.check(PYTHON).is_quiet()
+
+
+def test_a_cupy_that_lives_on_the_libraries_of_torch(box):
+    box.add_torch()
+    add_cupy(box, 12)
+    box.check(PYTHON).warns("library-not-searched", "once torch has been imported")
+    box.check(box.write("/srv/a.py", f"#!{PYTHON}\nimport cupy\n")).blames("library-not-searched", verified=True)
 
 
 def test_cudnn_older_than_the_build(box):

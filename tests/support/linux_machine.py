@@ -166,7 +166,7 @@ class LinuxMachine(Machine):
 
     def add_torch(self, version="2.6.0", cuda="12.6", targets="sm_50 sm_60 sm_70 sm_75 sm_80 sm_90", requires=()):
         """A wheel and NVIDIA's wheels beside it; without `cuda`, the CPU build. Returns its extension module."""
-        parts = [Elf("libc10.so", exports=["tensor_of_2_6"])]
+        parts = [Elf("libc10.so", exports=["c10_of_2_6"])]
         rpath = ":".join(
             ["$ORIGIN", *(f"$ORIGIN/../../nvidia/{name}/lib" for name in ("cuda_runtime", "cusparse", "cudnn", "nccl"))]
         )

@@ -57,5 +57,6 @@ TEST_CASE("a binary plist that holds itself is refused") {
 TEST_CASE("kernel releases are ordered by their numbers") {
     CHECK(isOlderKernel("6.8.0-45-generic", "6.8.0-100-generic"));
     CHECK(isOlderKernel("5.14.0-427.13.1.el9_4.x86_64", "5.14.0-503.11.1.el9_5.x86_64"));
+    CHECK(isOlderKernel("4.18.0-348.el8.x86_64", "4.18.0-348.23.1.el8_5.x86_64"));
     CHECK_FALSE(isOlderKernel("6.10.2-arch1-1", "6.9.9-arch1-1"));
 }
