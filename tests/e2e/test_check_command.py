@@ -179,7 +179,7 @@ def test_a_bad_config_file_is_named(tmp_path, text, words):
         (["chekc"], "Did you mean 'check'"),
         (["explain", "libary-broken"], "library-broken"),
         (["check", "--ignore", "nothing-like-it"], "cudiag explain"),
-        (["check", "--root", "/nonexistent"], "--root /nonexistent: No such file"),
+        (["check", "--root", "/no/such/disk"], "--root /no/such/disk: No such file"),
         (["check", "--user", "no one"], "no such user"),
         (["check", "--timeout", "soon"], "--timeout takes"),
         (["check", "--format", "xml"], "xml"),

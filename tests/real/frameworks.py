@@ -3,7 +3,7 @@
 
   export CONDA_OVERRIDE_CUDA=12.9
   micromamba create -p torch -c conda-forge 'pytorch=2.10.0=cuda129*' cupy
-  micromamba create -p tf -c conda-forge 'tensorflow=*=cuda12*'
+  micromamba create -p tf -c conda-forge 'tensorflow=2.14.0=cuda118*' 'numpy<2'
   micromamba create -p jax -c conda-forge 'jaxlib=*=cuda12*' jax
   micromamba create -p ort -c conda-forge 'onnxruntime=*=*cuda*'
 """
@@ -37,9 +37,9 @@ def alarms(report):
 
 def really_import(prefix, module, env=None):
     script = f"import {module}; print(open('/proc/self/maps').read())"
-    return subprocess.run(
-        [prefix / "bin/python", "-B", "-c", script], env=BASE_ENVIRONMENT | (env or {}), capture_output=True, text=True
-    )
+    with tempfile.TemporaryDirectory() as home:  # Keras writes its settings there.
+        env = BASE_ENVIRONMENT | {"HOME": home} | (env or {})
+        return subprocess.run([prefix / "bin/python", "-B", "-c", script], env=env, capture_output=True, text=True)
 
 
 def cuda_files(paths):
