@@ -121,7 +121,7 @@ fi
 }
 
 std::string fishOption(const Option& option) {
-    const std::string flag = cat(" -l ", option.name, " -d ", shellQuote(option.help));
+    std::string flag = cat(" -l ", option.name, " -d ", shellQuote(option.help));
     if (option.valueName.empty())
         return flag;
     if (!option.choices.empty())
