@@ -36,8 +36,11 @@ Strings projectFolders(System& system, const Host& host, const Context& context)
     // From 10.15 a look into these makes macOS ask the user for permission.
     const Strings guarded{"Desktop", "Documents", "Downloads", "Library", "Movies", "Music", "Pictures"};
     Strings folders{context.workingFolder, host.user.home, "/opt", "/app", "/workspace"};
+    // What `system` looks at is watched, and a log that grows in the home folder must not look like a change.
+    System unwatched = system.on(system.machine());
     for (const auto& name : system.list(host.user.home).valueOr())
-        if (name[0] != '.' && !(host.isMac() && has(guarded, name)))
+        if (name[0] != '.' && !(host.isMac() && has(guarded, name)) &&
+            unwatched.isDirectory(joinPath(host.user.home, name)))
             folders.push_back(joinPath(host.user.home, name));
     return folders;
 }
