@@ -122,7 +122,8 @@ def test_every_cause_of_a_signature_is_a_finding_code():
 
 
 @pytest.mark.parametrize(
-    "content, complaint", [(b"", "is empty"), (gzip.compress(bytes(range(256)) * 9), "not text"), (None, "o such file")]
+    "content, complaint",
+    [(b"", "is empty"), (gzip.compress(bytes(range(256)) * 9, mtime=0), "not text"), (None, "o such file")],
 )
 def test_bad_input_is_named(tmp_path, content, complaint):
     if content is not None:
