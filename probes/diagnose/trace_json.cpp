@@ -1,5 +1,7 @@
 #include "probes/diagnose/trace_json.hpp"
 
+#include "probes/diagnose/finding_json.hpp"
+
 #include <nlohmann/json.hpp>
 
 namespace cudiag {
@@ -18,10 +20,6 @@ const char* wordFor(LoadState state) {
     case LoadState::Unknown: break;
     }
     return "unknown";
-}
-
-Json textOrNull(const std::string& text) {
-    return text.empty() ? Json() : Json(text);
 }
 
 void setIfAny(Json& object, const char* key, const std::string& text) {
