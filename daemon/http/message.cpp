@@ -86,7 +86,7 @@ HttpResponse problem(int status, std::string_view detail) {
 std::string headOf(const HttpResponse& response, bool keepsAlive) {
     std::string head;
     head.reserve(640);
-    const auto add = [&head](const auto&... parts) { (appendTo(head, parts), ...); };
+    const auto add = [&head](const auto&... parts) { (head.append(textOfPart(parts)), ...); };
     add("HTTP/1.1 ", response.status, ' ', reasonFor(response.status), "\r\n");
     if (!response.contentType.empty())
         add("Content-Type: ", response.contentType, "\r\n");

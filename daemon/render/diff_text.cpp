@@ -6,11 +6,6 @@
 namespace cudiag {
 namespace {
 
-std::string padded(std::string text, std::size_t width) {
-    text.resize(std::max(text.size(), width), ' ');
-    return text;
-}
-
 std::string statusColumn(const Json& run, const Style& style) {
     return style.status(stringAt(run, "status"), padded(stringAt(run, "status"), 7));
 }

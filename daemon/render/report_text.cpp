@@ -10,11 +10,6 @@ namespace {
 
 constexpr std::size_t shownConsequences = 4;
 
-std::string padded(std::string text, std::size_t width) {
-    text.resize(std::max(text.size(), width), ' ');
-    return text;
-}
-
 std::string fixAsText(const Json& fix, bool isFirst, const Style& style) {
     std::string text = cat("  ", style.bold(isFirst ? "fix:" : " or:"), ' ', style.plain(stringAt(fix, "text")));
     if (valueAt(fix, "verified") == true)

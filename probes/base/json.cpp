@@ -44,8 +44,11 @@ std::string dumpJson(const Json& value, int indent) {
 
 const Json& valueAt(const Json& object, std::string_view key) {
     static const Json null;
-    const auto found = object.find(std::string(key));
-    return found == object.end() ? null : *found;
+    if (object.is_object())
+        for (const auto& [name, value] : object.get_ref<const Json::object_t&>())
+            if (name == key)
+                return value;
+    return null;
 }
 
 std::string stringAt(const Json& object, std::string_view key) {

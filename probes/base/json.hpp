@@ -8,7 +8,31 @@
 // Only declarations: the library's full header is slow to compile, so only files at the edge include it.
 namespace cudiag {
 
-using Json = nlohmann::ordered_json;
+/// An object's members, in order. The library's own map copies every value, with all that it holds, each time it grows.
+template <class Key, class Value, class Less, class Allocator>
+struct JsonMembers : nlohmann::ordered_map<Key, Value, Less, Allocator> {
+    using Base = nlohmann::ordered_map<Key, Value, Less, Allocator>;
+    using Base::Base;
+
+    template <class Name>
+    auto emplace(Name&& name, Value&& value) {
+        if (this->size() == this->capacity() && this->find(name) == this->end()) {
+            typename Base::Container larger;
+            larger.reserve(4 + 2 * this->size());
+            for (auto& member : *this)
+                larger.emplace_back(member.first, std::move(member.second));
+            this->swap(larger);
+        }
+        return Base::emplace(std::forward<Name>(name), std::move(value));
+    }
+
+    template <class Name>
+    Value& operator[](Name&& name) {
+        return emplace(std::forward<Name>(name), Value()).first->second;
+    }
+};
+
+using Json = nlohmann::basic_json<JsonMembers>;
 
 constexpr int maxJsonDepth = 64;
 

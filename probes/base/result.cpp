@@ -1,5 +1,7 @@
 #include "probes/base/result.hpp"
 
+#include "probes/base/text.hpp"
+
 #include <cerrno>
 #include <system_error>
 
@@ -21,7 +23,9 @@ Failure failureOf(int number) {
 } // namespace
 
 Error systemError(int number, const std::string& subject) {
-    return {failureOf(number), subject + ": " + std::generic_category().message(number)};
+    // Most paths that are tried are absent, and the C library is slow to word an error.
+    return {failureOf(number), number == ENOENT ? cat(subject, ": No such file or directory")
+                                                : cat(subject, ": ", std::generic_category().message(number))};
 }
 
 } // namespace cudiag

@@ -29,6 +29,12 @@ std::size_t matchOne(std::string_view pattern, char character) {
     return pattern[0] == '?' || pattern[0] == character ? 1 : 0;
 }
 
+/// find_first_of makes a call for each character, which one separator does not need.
+std::size_t endOfPiece(std::string_view text, std::size_t start, std::string_view separators) {
+    return std::min(separators.size() == 1 ? text.find(separators[0], start) : text.find_first_of(separators, start),
+                    text.size());
+}
+
 std::size_t editDistance(std::string_view left, std::string_view right) {
     std::vector<std::size_t> row(right.size() + 1);
     std::iota(row.begin(), row.end(), std::size_t{0});
@@ -44,6 +50,17 @@ std::size_t editDistance(std::string_view left, std::string_view right) {
 }
 
 } // namespace
+
+std::string concatenate(std::initializer_list<std::string_view> parts) {
+    std::size_t size = 0;
+    for (const auto part : parts)
+        size += part.size();
+    std::string text(size, '\0');
+    char* end = text.data();
+    for (const auto part : parts)
+        end = std::copy(part.begin(), part.end(), end);
+    return text;
+}
 
 bool contains(std::string_view text, std::string_view part) {
     return text.find(part) != npos;
@@ -84,7 +101,7 @@ std::string_view after(std::string_view text, std::string_view separator) {
 Strings split(std::string_view text, std::string_view separators) {
     Strings pieces;
     for (std::size_t start = 0; !text.empty() && start <= text.size();) {
-        const auto end = std::min(text.find_first_of(separators, start), text.size());
+        const auto end = endOfPiece(text, start, separators);
         pieces.emplace_back(text.substr(start, end - start));
         start = end + 1;
     }
@@ -92,8 +109,13 @@ Strings split(std::string_view text, std::string_view separators) {
 }
 
 Strings words(std::string_view text, std::string_view separators) {
-    Strings pieces = split(text, separators);
-    std::erase(pieces, std::string{});
+    Strings pieces;
+    for (std::size_t start = 0; start < text.size();) {
+        const auto end = endOfPiece(text, start, separators);
+        if (end > start)
+            pieces.emplace_back(text.substr(start, end - start));
+        start = end + 1;
+    }
     return pieces;
 }
 
@@ -107,6 +129,11 @@ std::vector<std::string_view> lines(std::string_view text) {
         text.remove_prefix(std::min(end + 1, text.size()));
     }
     return found;
+}
+
+std::string padded(std::string text, std::size_t width) {
+    text.resize(std::max(text.size(), width), ' ');
+    return text;
 }
 
 std::string join(const Strings& parts, std::string_view separator) {

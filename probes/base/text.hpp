@@ -11,31 +11,37 @@ namespace cudiag {
 
 using Strings = std::vector<std::string>;
 
-inline void appendTo(std::string& text, std::string_view part) {
-    text += part;
+inline std::string_view textOfPart(std::string_view part) {
+    return part;
 }
 
-inline void appendTo(std::string& text, char part) {
-    text += part;
+inline std::string_view textOfPart(const char& part) {
+    return {&part, 1};
 }
 
 template <std::integral Number>
-void appendTo(std::string& text, Number part) {
-    text += std::to_string(part);
+std::string textOfPart(const Number& part) {
+    return std::to_string(part);
 }
 
 template <class Printable>
-auto appendTo(std::string& text, const Printable& part) -> decltype(void(part.text())) {
-    text += part.text();
+auto textOfPart(const Printable& part) -> decltype(part.text()) {
+    return part.text();
 }
+
+std::string concatenate(std::initializer_list<std::string_view> parts);
 
 /// Joins strings, characters, integers and anything that has text().
 template <class... Parts>
 std::string cat(const Parts&... parts) {
-    std::string text;
-    (appendTo(text, parts), ...);
-    return text;
+    return concatenate({textOfPart(parts)...});
 }
+
+/// Lets a hashed container of strings be asked with a view.
+struct TextHash {
+    using is_transparent = void; // NOLINT(readability-identifier-naming)
+    std::size_t operator()(std::string_view text) const { return std::hash<std::string_view>()(text); }
+};
 
 bool contains(std::string_view text, std::string_view part);
 std::string_view trim(std::string_view text);
@@ -53,6 +59,8 @@ Strings words(std::string_view text, std::string_view separators = " \t\r\n");
 /// Views of the lines, without a byte-order mark or line endings. The text must outlive them.
 std::vector<std::string_view> lines(std::string_view text);
 
+/// With spaces after it, up to that width.
+std::string padded(std::string text, std::size_t width);
 std::string join(const Strings& parts, std::string_view separator);
 /// "a", "a and b", "a, b and c".
 std::string listInWords(const Strings& parts, std::string_view conjunction = "and");

@@ -2,14 +2,10 @@
 
 namespace cudiag {
 
-std::uint64_t Record::number(std::uint64_t at, std::size_t width) const {
-    if (!holds(at, width))
-        return 0;
-    const char* const field = bytes_.data() + at;
-    std::uint64_t value = 0;
-    for (std::size_t byte = 0; byte < width; ++byte)
-        value = value << 8 | static_cast<unsigned char>(field[isBigEndian_ ? byte : width - 1 - byte]);
-    return value;
+Record::Record(std::string bytes, bool isBigEndian) : isBigEndian_(isBigEndian) {
+    const auto kept = std::make_shared<const std::string>(std::move(bytes));
+    keeper_ = kept;
+    bytes_ = *kept;
 }
 
 std::string_view Record::text(std::uint64_t at, std::size_t limit) const {
@@ -35,37 +31,43 @@ void ByteReader::fail(std::string_view problem) {
         error_ = Error{Failure::Malformed, cat(path_, ": ", problem)};
 }
 
-bool ByteReader::fill(std::uint64_t offset, std::string& buffer) {
+ByteReader::Block ByteReader::fetch(std::uint64_t start, std::size_t count) {
     if (!file_) {
         auto file = system_->open(path_);
         if (!file) {
             error_ = file.error();
-            return false;
+            return {};
         }
         file_ = std::move(*file);
     }
-    const auto count = file_->readAt(offset, buffer);
-    if (!count)
-        error_ = count.error();
-    else if (*count < buffer.size())
+    // Not a string, which would first be filled with zeros.
+    const std::shared_ptr<void> keeper(::operator new(count), [](void* bytes) { ::operator delete(bytes); });
+    const std::span buffer(static_cast<char*>(keeper.get()), count);
+    const auto filled = file_->readAt(start, buffer);
+    if (!filled)
+        error_ = filled.error();
+    else if (*filled < count)
         fail("shrank while it was being read");
-    return ok();
+    return ok() ? Block{start, keeper, {buffer.data(), count}} : Block();
 }
 
-std::string_view ByteReader::blockFrom(std::uint64_t offset) {
+const ByteReader::Block& ByteReader::blockAt(std::uint64_t offset) {
+    static const Block none;
     if (!ok() || offset >= size_)
-        return {};
+        return none;
+    if (last_.has(offset))
+        return last_;
+    if (beforeLast_.has(offset))
+        return beforeLast_;
     const std::uint64_t start = offset - offset % caching_.blockSize;
     auto block = blocks_.find(start);
     if (block == blocks_.end()) {
-        std::string bytes(std::min<std::uint64_t>(caching_.blockSize, size_ - start), '\0');
-        if (!fill(start, bytes))
-            return {};
         if (blocks_.size() >= caching_.blocks)
             blocks_.clear();
-        block = blocks_.emplace(start, std::move(bytes)).first;
+        block = blocks_.emplace(start, fetch(start, std::min<std::uint64_t>(caching_.blockSize, size_ - start))).first;
     }
-    return std::string_view(block->second).substr(offset - start);
+    beforeLast_ = std::exchange(last_, block->second);
+    return last_;
 }
 
 Record ByteReader::read(std::uint64_t offset, std::uint64_t count, std::string_view what) {
@@ -73,15 +75,19 @@ Record ByteReader::read(std::uint64_t offset, std::uint64_t count, std::string_v
         fail(cat("is cut short or corrupt: it ends before ", what));
     else if (count > maxRead)
         fail(cat("has more than ", maxRead >> 20, " MB of ", what));
-    if (!ok())
+    if (!ok() || count == 0)
         return {};
-    std::string bytes;
     if (count > caching_.blockSize) {
-        bytes.resize(count);
-        fill(offset, bytes);
+        const Block whole = fetch(offset, count);
+        return {whole.keeper, whole.bytes, isBigEndian_};
     }
-    while (bytes.size() < count && ok())
-        bytes += blockFrom(offset + bytes.size()).substr(0, count - bytes.size());
+    const Block& block = blockAt(offset);
+    const std::string_view first = block.from(offset).substr(0, count);
+    if (first.size() == count)
+        return {block.keeper, first, isBigEndian_};
+    std::string bytes(first);
+    const std::uint64_t next = offset + bytes.size();
+    bytes += blockAt(next).from(next).substr(0, count - bytes.size());
     return ok() ? Record(std::move(bytes), isBigEndian_) : Record();
 }
 
@@ -89,7 +95,8 @@ std::string ByteReader::text(const Extent& table, std::uint64_t at, std::string_
     std::string found;
     const std::uint64_t room = holds(table) && at < table.size ? table.size - at : 0;
     while (ok() && found.size() < room && found.size() <= limit) {
-        const auto piece = blockFrom(table.offset + at + found.size()).substr(0, room - found.size());
+        const std::uint64_t next = table.offset + at + found.size();
+        const auto piece = blockAt(next).from(next).substr(0, room - found.size());
         const auto end = piece.find('\0');
         found += piece.substr(0, end);
         if (end != std::string_view::npos && found.size() <= limit)

@@ -2,28 +2,45 @@
 
 #include "probes/system/system.hpp"
 
+#include <bit>
+#include <cstring>
+
 namespace cudiag {
 
-/// Bytes copied out of a file. A field that lies beyond them reads as zero.
+/// Bytes read from a file. A field that lies beyond them reads as zero.
 class Record {
 public:
     Record() = default;
-    Record(std::string bytes, bool isBigEndian) : bytes_(std::move(bytes)), isBigEndian_(isBigEndian) {}
+    Record(std::string bytes, bool isBigEndian);
+    /// `keeper` owns the bytes.
+    Record(std::shared_ptr<const void> keeper, std::string_view bytes, bool isBigEndian)
+        : keeper_(std::move(keeper)), bytes_(bytes), isBigEndian_(isBigEndian) {}
 
     std::string_view bytes() const { return bytes_; }
     std::size_t size() const { return bytes_.size(); }
     bool holds(std::uint64_t at, std::uint64_t count) const { return at <= size() && count <= size() - at; }
 
-    std::uint64_t number(std::uint64_t at, std::size_t width) const;
-    std::uint8_t u8(std::uint64_t at) const { return static_cast<std::uint8_t>(number(at, 1)); }
-    std::uint16_t u16(std::uint64_t at) const { return static_cast<std::uint16_t>(number(at, 2)); }
-    std::uint32_t u32(std::uint64_t at) const { return static_cast<std::uint32_t>(number(at, 4)); }
-    std::uint64_t u64(std::uint64_t at) const { return number(at, 8); }
+    std::uint8_t u8(std::uint64_t at) const { return field<std::uint8_t>(at); }
+    std::uint16_t u16(std::uint64_t at) const { return field<std::uint16_t>(at); }
+    std::uint32_t u32(std::uint64_t at) const { return field<std::uint32_t>(at); }
+    std::uint64_t u64(std::uint64_t at) const { return field<std::uint64_t>(at); }
+    /// A field of four or eight bytes.
+    std::uint64_t number(std::uint64_t at, std::size_t width) const { return width == 8 ? u64(at) : u32(at); }
     /// Up to the first NUL, and at most `limit` bytes.
     std::string_view text(std::uint64_t at, std::size_t limit) const;
 
 private:
-    std::string bytes_;
+    template <class Number>
+    Number field(std::uint64_t at) const {
+        Number value = 0;
+        if (holds(at, sizeof value))
+            std::memcpy(&value, bytes_.data() + at, sizeof value);
+        const bool isNative = isBigEndian_ == (std::endian::native == std::endian::big);
+        return isNative ? value : static_cast<Number>(__builtin_bswap64(value) >> (64 - 8 * sizeof value));
+    }
+
+    std::shared_ptr<const void> keeper_;
+    std::string_view bytes_;
     bool isBigEndian_ = false;
 };
 
@@ -46,7 +63,7 @@ public:
     };
 
     /// The System must outlive the reader.
-    static Result<ByteReader> open(System& system, const std::string& path, Caching caching = {8192, 16});
+    static Result<ByteReader> open(System& system, const std::string& path, Caching caching = {4096, 32});
 
     std::uint64_t size() const { return size_; }
     bool holds(const Extent& extent) const { return extent.offset <= size_ && extent.size <= size_ - extent.offset; }
@@ -69,9 +86,19 @@ public:
 private:
     ByteReader(System& system, std::string path, Caching caching);
 
-    bool fill(std::uint64_t offset, std::string& buffer);
-    /// From the offset to the end of its block; empty after a fault.
-    std::string_view blockFrom(std::uint64_t offset);
+    struct Block {
+        std::uint64_t start = 0;
+        std::shared_ptr<const void> keeper;
+        std::string_view bytes;
+
+        bool has(std::uint64_t offset) const { return offset - start < bytes.size(); }
+        std::string_view from(std::uint64_t offset) const { return has(offset) ? bytes.substr(offset - start) : ""; }
+    };
+
+    /// Empty after a fault.
+    Block fetch(std::uint64_t start, std::size_t count);
+    /// The block that has the offset, or an empty one after a fault. It lasts until the next call.
+    const Block& blockAt(std::uint64_t offset);
 
     System* system_;
     std::string path_;
@@ -79,7 +106,10 @@ private:
     std::shared_ptr<File> file_;
     std::uint64_t size_ = 0;
     bool isBigEndian_ = false;
-    std::unordered_map<std::uint64_t, std::string> blocks_;
+    std::unordered_map<std::uint64_t, Block> blocks_;
+    /// Parsers go back and forth between a table and its strings, so the last two blocks are at hand.
+    Block last_;
+    Block beforeLast_;
     std::optional<Error> error_;
 };
 

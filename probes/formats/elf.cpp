@@ -59,6 +59,32 @@ std::size_t segmentSize(const ElfHeader& header) {
     return header.is64 ? 56 : 32;
 }
 
+/// The dynamic section's values by tag. Of several with one tag, the last counts.
+class Tags {
+public:
+    void set(std::uint64_t tag, std::uint64_t value) {
+        if (const std::size_t slot = slotOf(tag); slot < values_.size())
+            values_[slot] = value;
+    }
+    bool contains(Tag tag) const { return values_[slotOf(tag)].has_value(); }
+    std::uint64_t value(Tag tag) const { return values_[slotOf(tag)].value_or(0); }
+
+private:
+    static constexpr std::size_t lowTags = DtFlags + 1;
+    static constexpr std::size_t versionTags = DtVerNeed - DtVerSym + 1;
+    static constexpr std::size_t slots = lowTags + versionTags + 1;
+
+    static std::size_t slotOf(std::uint64_t tag) {
+        if (tag < lowTags)
+            return tag;
+        if (tag - DtVerSym < versionTags)
+            return lowTags + (tag - DtVerSym);
+        return tag == DtGnuHash ? slots - 1 : slots;
+    }
+
+    std::array<std::optional<std::uint64_t>, slots> values_;
+};
+
 class ElfParser {
 public:
     ElfParser(ByteReader& reader, const ElfHeader& header) : reader_(reader), word_(header.wordSize()) {
@@ -121,7 +147,7 @@ private:
         return 0;
     }
 
-    std::uint64_t value(Tag tag) const { return tags_.contains(tag) ? tags_.at(tag) : 0; }
+    std::uint64_t value(Tag tag) const { return tags_.value(tag); }
     std::uint64_t tableAt(Tag tag, std::string_view what) { return value(tag) == 0 ? 0 : offsetOf(value(tag), what); }
 
     std::string name(std::uint64_t at) { return reader_.text(elf_.tables.strings, at, "a name"); }
@@ -135,7 +161,7 @@ private:
             if (tag == DtNeeded || tag == DtFilter)
                 needs_.push_back(table.number(at + word_, word_));
             else
-                tags_[tag] = table.number(at + word_, word_);
+                tags_.set(tag, table.number(at + word_, word_));
         }
         if (needs_.size() > Elf::maxNeeds)
             reader_.fail(cat("needs more than ", Elf::maxNeeds, " libraries"));
@@ -171,6 +197,7 @@ private:
     }
 
     void readNames() {
+        elf_.needs.reserve(needs_.size());
         for (const auto at : needs_)
             elf_.needs.push_back(name(at));
         if (tags_.contains(DtSoname))
@@ -233,7 +260,7 @@ private:
     Elf elf_;
     std::vector<Mapping> mappings_;
     Mapping dynamic_;
-    std::map<std::uint64_t, std::uint64_t> tags_;
+    Tags tags_;
     std::vector<std::uint64_t> needs_;
 };
 

@@ -136,8 +136,12 @@ void checkVersions(LoadGraph& graph, std::size_t firstNew) {
     for (std::size_t user = firstNew; user < graph.size(); ++user) {
         if (graph.binaryOf(user) == nullptr)
             continue;
+        const VersionNeed* previous = nullptr;
+        std::optional<std::size_t> provider;
         for (const auto& need : graph.binaryOf(user)->elf->versionNeeds) {
-            const auto provider = providerOf(graph, user, need.file);
+            if (previous == nullptr || previous->file != need.file)
+                provider = providerOf(graph, user, need.file);
+            previous = &need;
             if (!provider || need.isWeak)
                 continue;
             // A library with no versions at all draws only a warning.

@@ -10,10 +10,10 @@ namespace {
 
 /// The length of $NAME or ${NAME} at the start of the text, or zero.
 std::size_t tokenLength(std::string_view text, std::string_view name) {
-    if (text.starts_with(cat("${", name, "}")))
-        return name.size() + 3;
+    if (text.starts_with("${") && text.substr(2).starts_with(name))
+        return text.substr(name.size() + 2).starts_with('}') ? name.size() + 3 : 0;
     const std::size_t end = name.size() + 1;
-    if (!text.starts_with(cat('$', name)))
+    if (!text.starts_with('$') || !text.substr(1).starts_with(name))
         return 0;
     const bool goesOn =
         end < text.size() && (std::isalnum(static_cast<unsigned char>(text[end])) != 0 || text[end] == '_');
@@ -181,21 +181,23 @@ void LinuxSearch::searchSystem(Search& search, bool avoidsSystemFolders, bool is
         else
             consider(search, {*path, Via::Cache}, isDlopen);
     }
+    if (search.isOver() || avoidsSystemFolders)
+        return;
     std::vector<Place> folders;
     for (const auto& folder : system_.layout().systemFolders)
         folders.push_back({folder, Via::SystemFolder});
-    if (!avoidsSystemFolders)
-        searchFolders(search, folders, isDlopen);
+    searchFolders(search, folders, isDlopen);
 }
 
 Search LinuxSearch::find(const std::string& name, std::size_t requester, bool isDlopen) {
     const ElfObject& object = objects_[requester];
     Search search(name);
-    const auto expanded = expand(name, object);
     // dlopen compares a name before it expands it, so one caller's $ORIGIN/x can answer another's.
-    search.existing = graph_.named(isDlopen ? name : expanded.value_or(name));
+    search.existing =
+        isDlopen || !contains(name, "$") ? graph_.named(name) : graph_.named(expand(name, object).value_or(name));
     if (search.existing)
         return search;
+    const auto expanded = expand(name, object);
     if (!expanded || (isSecure() && *expanded != name && !isDlopen)) {
         search.giveUpAt({name}, {Rejection::Incompatible, "holds a token, which a setuid program may not use"});
     } else if (contains(*expanded, "/")) {

@@ -30,9 +30,13 @@ private:
 } // namespace
 
 std::string pathFrom(std::string_view workingFolder, std::string_view path) {
-    Strings parts = words(joinPath(workingFolder, path), "/");
-    std::erase(parts, ".");
-    return "/" + join(parts, "/");
+    const std::string whole = joinPath(workingFolder, path);
+    std::string tidy;
+    tidy.reserve(whole.size() + 1);
+    for (std::string_view rest = whole; !rest.empty(); rest = after(rest, "/"))
+        if (const auto part = before(rest, "/"); !part.empty() && part != ".")
+            tidy.append(1, '/').append(part);
+    return tidy.empty() ? "/" : tidy;
 }
 
 void Search::passOver(const Place& place, Refusal refusal) {

@@ -8,8 +8,9 @@
 namespace cudiag {
 namespace {
 
-std::string nameOf(const Library& library) {
-    return leafOf(library.installName.empty() ? library.name : library.installName);
+std::string_view nameOf(const Library& library) {
+    const std::string_view name = library.installName.empty() ? library.name : library.installName;
+    return name.substr(name.rfind('/') + 1);
 }
 
 /// The one version that all matching paths have after `prefix` in their last part.
@@ -29,7 +30,7 @@ std::optional<Version> onlyVersionIn(System& system, const std::string& folder, 
 
 /// NVRTC's soname has lacked its minor version since 11.2, and in a wheel so does its file's name.
 std::optional<Version> versionOf(System& system, const Library& library) {
-    const std::string name = nameOf(library);
+    const std::string_view name = nameOf(library);
     auto fromFile = Version::find(leafOf(library.realPath));
     if (fromFile && fromFile->size() >= 3)
         return fromFile;
@@ -73,7 +74,7 @@ private:
             return false;
         if (patterns.front() == "(GPU code)")
             return index == 0 && hasGpuCode(system_, library.realPath);
-        const std::string name = nameOf(library);
+        const std::string_view name = nameOf(library);
         return std::any_of(patterns.begin(), patterns.end(),
                            [&](const auto& one) { return matchesPattern(one, name); });
     }

@@ -11,6 +11,7 @@ namespace {
 
 constexpr int maxLinks = 40;          // Linux's own limit
 constexpr std::size_t maxPath = 4096; // likewise
+constexpr std::size_t maxParts = 256;
 
 } // namespace
 
@@ -37,15 +38,19 @@ void System::actAs(Identity user) {
     realFolders_.clear();
 }
 
-System::Node& System::nodeAt(const std::string& path) {
-    if (const auto known = nodes_.find(path); known != nodes_.end())
-        return known->second;
-    return nodes_.emplace(path, Node{machine_->lstat(path)}).first->second;
+System::Place System::placeAt(std::string_view path) {
+    auto known = nodes_.find(path);
+    if (known == nodes_.end()) {
+        std::string owned(path);
+        Node node{machine_->lstat(owned)};
+        known = nodes_.emplace(std::move(owned), std::move(node)).first;
+    }
+    return {&known->first, &known->second};
 }
 
 const Result<std::string>& System::targetOf(const Place& link) {
     if (!link.node->target)
-        link.node->target = machine_->readLink(link.path);
+        link.node->target = machine_->readLink(*link.path);
     return *link.node->target;
 }
 
@@ -55,10 +60,10 @@ Result<System::Place> System::walk(std::string_view path, bool followLast, int& 
     while (path.ends_with('/'))
         path.remove_suffix(1);
     if (path.empty())
-        return Place{"/", &nodeAt("/")};
+        return placeAt("/");
     const auto slash = path.rfind('/');
     const std::string_view leaf = path.substr(slash + 1);
-    const std::string parent(path.substr(0, slash + 1));
+    const std::string_view parent = path.substr(0, slash + 1);
 
     auto folder = realFolders_.find(parent);
     if (folder == realFolders_.end()) {
@@ -66,13 +71,16 @@ Result<System::Place> System::walk(std::string_view path, bool followLast, int& 
         if (!above)
             return above;
         // The mode of the root itself is that of wherever the tree was unpacked, and says nothing.
-        if (above->path != "/" && !allows(*above->node->info, Access::Execute))
-            return systemError(EACCES, above->path);
-        folder = realFolders_.emplace(parent, std::move(above->path)).first;
+        if (*above->path != "/" && !allows(*above->node->info, Access::Execute))
+            return systemError(EACCES, *above->path);
+        folder = realFolders_.emplace(parent, *above->path).first;
     }
-    const std::string base = folder->second;
-    Place place{leaf == "." ? base : leaf == ".." ? parentOf(base) : joinPath(base, leaf)};
-    place.node = &nodeAt(place.path);
+    const std::string& base = folder->second;
+    const bool isAlreadyReal = parent.size() == base.size() + 1 && parent.starts_with(base) && base != "/";
+    const Place place = leaf == "."     ? placeAt(base)
+                        : leaf == ".."  ? placeAt(parentOf(base))
+                        : isAlreadyReal ? placeAt(path)
+                                        : placeAt(joinPath(base, leaf));
     if (!place.node->info)
         return place.node->info.error();
     if (place.node->info->type == FileType::Link && (followLast || mustBeFolder)) {
@@ -80,11 +88,11 @@ Result<System::Place> System::walk(std::string_view path, bool followLast, int& 
         if (!target)
             return target.error();
         if (--linksLeft < 0)
-            return systemError(ELOOP, place.path);
+            return systemError(ELOOP, *place.path);
         return walk(joinPath(base, *target) + (mustBeFolder ? "/" : ""), true, linksLeft);
     }
     if (mustBeFolder && place.node->info->type != FileType::Directory)
-        return systemError(ENOTDIR, place.path);
+        return systemError(ENOTDIR, *place.path);
     return place;
 }
 
@@ -92,7 +100,8 @@ Result<System::Place> System::locate(std::string_view path, bool followLast) {
     if (path.empty() || contains(path, {"\0", 1}))
         return systemError(ENOENT, std::string(path));
     // Each part costs a level of recursion, so their number is bounded as well as the length.
-    if (path.size() >= maxPath || std::count(path.begin(), path.end(), '/') > 256)
+    if (path.size() >= maxPath ||
+        (path.size() > maxParts && std::count(path.begin(), path.end(), '/') > long{maxParts}))
         return systemError(ENAMETOOLONG, cat(path.substr(0, 60), "..."));
     int linksLeft = maxLinks;
     auto place = walk(path, followLast, linksLeft);
@@ -101,15 +110,16 @@ Result<System::Place> System::locate(std::string_view path, bool followLast) {
     if (!place) {
         const std::string& message = place.error().message;
         const auto reason = message.rfind(": ");
-        return Error{place.error().kind,
-                     reason == std::string::npos ? cat(path, ": ", message) : cat(path, message.substr(reason))};
+        return Error{place.error().kind, reason == std::string::npos
+                                             ? cat(path, ": ", message)
+                                             : cat(path, std::string_view(message).substr(reason))};
     }
     return place;
 }
 
 Result<std::string> System::realPath(std::string_view path) {
-    auto place = locate(path, true);
-    return place ? Result<std::string>(std::move(place->path)) : place.error();
+    const auto place = locate(path, true);
+    return place ? Result<std::string>(*place->path) : place.error();
 }
 
 Result<FileInfo> System::stat(std::string_view path) {
@@ -138,10 +148,10 @@ Result<Strings> System::list(std::string_view path) {
     Node& node = *place->node;
     if (node.info->type != FileType::Directory)
         return systemError(ENOTDIR, std::string(path));
-    if (place->path != "/" && !allows(*node.info, Access::Read))
+    if (*place->path != "/" && !allows(*node.info, Access::Read))
         return systemError(EACCES, std::string(path));
     if (!node.names) {
-        node.names = machine_->list(place->path);
+        node.names = machine_->list(*place->path);
         if (auto& names = *node.names)
             std::sort(names->begin(), names->end());
     }
@@ -178,7 +188,7 @@ Result<std::shared_ptr<File>> System::open(std::string_view path) {
                      cat(path, info.type == FileType::Directory ? ": is a folder" : ": is not a regular file")};
     if (!allows(info, Access::Read))
         return systemError(EACCES, std::string(path));
-    return machine_->open(place->path);
+    return machine_->open(*place->path);
 }
 
 Result<std::string> System::readStart(std::string_view path, std::size_t count) {

@@ -78,12 +78,15 @@ private:
         std::optional<Result<std::string>> target;
         std::optional<Result<Strings>> names;
     };
+    /// An entry of nodes_, which never move.
     struct Place {
-        std::string path;
+        const std::string* path = nullptr;
         Node* node = nullptr;
     };
+    template <class Value>
+    using ByPath = std::unordered_map<std::string, Value, TextHash, std::equal_to<>>;
 
-    Node& nodeAt(const std::string& path);
+    Place placeAt(std::string_view path);
     const Result<std::string>& targetOf(const Place& link);
     Result<Place> walk(std::string_view path, bool followLast, int& linksLeft);
     Result<Place> locate(std::string_view path, bool followLast);
@@ -92,8 +95,8 @@ private:
     std::shared_ptr<Machine> machine_;
     std::optional<Identity> user_;
     std::chrono::milliseconds timeout_;
-    std::unordered_map<std::string, Node> nodes_;
-    std::unordered_map<std::string, std::string> realFolders_;
+    ByPath<Node> nodes_;
+    ByPath<std::string> realFolders_;
 };
 
 } // namespace cudiag
