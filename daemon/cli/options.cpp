@@ -1,6 +1,5 @@
 #include "daemon/cli/options.hpp"
 
-#include "daemon/cli/config.hpp"
 #include "probes/base/path.hpp"
 
 #include <array>
@@ -100,11 +99,7 @@ Options judgingOptions() {
             {"config", "FILE", "Read settings from FILE, and not from ~/.config/cudiag/config"}};
 }
 
-Result<Request> requestFrom(const Arguments& given, const Strings& targets, ContextKind usual) {
-    const auto configured = withConfig(given);
-    if (!configured)
-        return configured.error();
-    const Arguments& arguments = *configured;
+Result<Request> requestFrom(const Arguments& arguments, const Strings& targets, ContextKind usual) {
     auto context = contextRequestFrom(arguments, usual);
     if (!context)
         return context.error();

@@ -22,7 +22,7 @@ Result<ContextRequest> contextRequestFrom(const Arguments& arguments, ContextKin
 /// --assume-gpu, --assume-driver, --ignore and --config.
 Options judgingOptions();
 
-/// From all of the above and the config file, with `targets` as typed.
+/// From all of the above, with `targets` as typed.
 Result<Request> requestFrom(const Arguments& arguments, const Strings& targets,
                             ContextKind usual = ContextKind::Current);
 

@@ -1,3 +1,4 @@
+#include "daemon/cli/config.hpp"
 #include "daemon/cli/options.hpp"
 #include "daemon/cli/state_option.hpp"
 #include "daemon/cli/terminal.hpp"
@@ -50,6 +51,9 @@ Result<ServiceSettings> settingsFrom(const Arguments& arguments) {
             return folder.error();
         settings.stateFolder = *folder;
     }
+    // The service would fail on a bad config file at every start.
+    if (const auto configured = withConfig(arguments); !configured)
+        return configured.error();
     const auto request = requestFrom(arguments, {arguments.operands.begin() + 1, arguments.operands.end()});
     if (!request)
         return request.error();
