@@ -49,9 +49,9 @@ bool Monitor::pollSaysToRun() {
     const auto start = Clock::now();
     const auto changed = watched_.poll();
     const auto end = Clock::now();
-    if (changed)
-        logInfo(cat(*changed, " changed"));
-    return pace_.polled(start, end, changed.has_value());
+    if (!changed.empty())
+        logInfo(cat(changed.back(), " changed", changed.size() > 1 ? cat(", and ", changed.size() - 1, " more") : ""));
+    return pace_.polled(start, end, changed);
 }
 
 void Monitor::stop() {

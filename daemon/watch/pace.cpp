@@ -7,14 +7,19 @@ namespace cudiag {
 
 using namespace std::chrono_literals;
 
-bool Pace::polled(Clock::time_point start, Clock::time_point end, bool sawChange) {
+bool Pace::polled(Clock::time_point start, Clock::time_point end, const Strings& changed) {
     // The lesser of the last two, so that one hiccup does not slow the watch.
     cost_ = std::min(end - start, std::exchange(lastCost_, end - start));
-    if (!sawChange) {
+    const Strings earlier = std::exchange(lastChanged_, changed);
+    if (changed.empty()) {
         patience_ = leastPatience;
         return firstChange_.has_value();
     }
     firstChange_ = firstChange_.value_or(end);
+    // A file that never rests must not hold back the changes that have settled.
+    if (changed.size() < earlier.size() &&
+        std::includes(earlier.begin(), earlier.end(), changed.begin(), changed.end()))
+        return true;
     if (end - *firstChange_ < patience_)
         return false;
     // A long install is diagnosed ever more rarely while it lasts.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "probes/base/text.hpp"
+
 #include <chrono>
 #include <optional>
 
@@ -10,8 +12,9 @@ class Pace {
 public:
     using Clock = std::chrono::steady_clock;
 
-    /// Takes the outcome of a poll that began at `start`. Returns whether to diagnose now.
-    bool polled(Clock::time_point start, Clock::time_point end, bool sawChange);
+    /// Takes the outcome of a poll that began at `start`: the paths that changed, sorted. Returns whether to diagnose
+    /// now.
+    bool polled(Clock::time_point start, Clock::time_point end, const Strings& changed);
 
     /// Any diagnosis covers the changes seen before it.
     void diagnosed() { firstChange_.reset(); }
@@ -23,6 +26,7 @@ private:
 
     Clock::duration cost_{};
     Clock::duration lastCost_{};
+    Strings lastChanged_;
     std::optional<Clock::time_point> firstChange_;
     Clock::duration patience_ = leastPatience; ///< How long to wait for quiet.
 };

@@ -110,11 +110,15 @@ std::optional<std::string> WatchList::look(Entry& entry) {
     return changed;
 }
 
-std::optional<std::string> WatchList::poll() {
-    auto changed = std::exchange(changedMeanwhile_, std::nullopt);
+Strings WatchList::poll() {
+    Strings changed;
+    if (changedMeanwhile_)
+        changed.push_back(*std::exchange(changedMeanwhile_, std::nullopt));
     for (Entry& entry : entries_)
         if (auto path = look(entry))
-            changed = std::move(path);
+            changed.push_back(std::move(*path));
+    std::sort(changed.begin(), changed.end());
+    changed.erase(std::unique(changed.begin(), changed.end()), changed.end());
     return changed;
 }
 

@@ -11,8 +11,8 @@ public:
     WatchList() = default;
     WatchList(std::shared_ptr<Machine> machine, std::vector<AskedPath> asked);
 
-    /// A path that differs from the last look, if there is one. Each change is reported by one poll only.
-    std::optional<std::string> poll();
+    /// The paths that differ from the last look, sorted. Each change is reported by one poll only.
+    Strings poll();
 
     std::size_t size() const { return size_; }
 

@@ -32,7 +32,7 @@ struct NotingMachine final : Machine {
 WatchList settledWatchOf(const System& system) {
     WatchList watched(system.machine(), system.askedPaths());
     for (int count = 0; count < 3; ++count)
-        REQUIRE_FALSE(watched.poll());
+        REQUIRE(watched.poll().empty());
     return watched;
 }
 
@@ -60,8 +60,8 @@ TEST_CASE("what a diagnosis looked at is watched, found or not, and nothing else
         CHECK_FALSE((system.exists("/lib/missing") || system.exists("/opt/cuda/lib64")));
         WatchList watched = settledWatchOf(system);
         folder.shell(change.first);
-        CHECK(watched.poll().value_or("") == change.second);
-        CHECK_FALSE(watched.poll());
+        CHECK(join(watched.poll(), " ") == change.second);
+        CHECK(watched.poll().empty());
     }
 }
 
@@ -71,7 +71,7 @@ TEST_CASE("a change during the diagnosis is not lost") {
     System system(*machineUnder(folder.path()));
     CHECK(system.list("/listed"));
     folder.shell("touch listed/new");
-    CHECK(WatchList(system.machine(), system.askedPaths()).poll() == "/listed");
+    CHECK(WatchList(system.machine(), system.askedPaths()).poll() == Strings{"/listed"});
 }
 
 TEST_CASE("a folder stands for the misses inside it") {
@@ -83,7 +83,7 @@ TEST_CASE("a folder stands for the misses inside it") {
         CHECK_FALSE(system.exists(cat("/lib/missing", number)));
     WatchList watched = settledWatchOf(system);
     machine->looks = 0;
-    CHECK_FALSE(watched.poll());
+    CHECK(watched.poll().empty());
     CHECK(machine->looks == 2);
 }
 
@@ -102,11 +102,11 @@ TEST_CASE("under /proc and /sys content counts, and what would wake a GPU is nev
 
     tree->putFile("/proc/modules", "nvidia 100 25");
     tree->putFile("/proc/driver/nvidia/version", "nvidia 100 1");
-    CHECK_FALSE(watched.poll());
+    CHECK(watched.poll().empty());
     tree->putFile("/proc/driver/nvidia/version", "nvidia 100 2");
-    CHECK(watched.poll() == "/proc/driver/nvidia/version");
+    CHECK(watched.poll() == Strings{"/proc/driver/nvidia/version"});
     tree->putLink("/sys/bus/pci/devices/0/driver", "nouveau");
-    CHECK(watched.poll() == "/sys/bus/pci/devices/0/driver");
+    CHECK(watched.poll() == Strings{"/sys/bus/pci/devices/0/driver"});
     CHECK(machine->opened == Strings{"/proc/driver/nvidia/version", "/proc/modules"});
 }
 
@@ -115,22 +115,40 @@ TEST_CASE("ten minutes of constant change cause few runs, and one when it ends")
     Pace::Clock::time_point now;
     int runs = 0;
     for (const auto end = now + 10min; now < end; now += pace.pause()) {
-        if (pace.polled(now, now + 1ms, true)) {
+        if (pace.polled(now, now + 1ms, {"/site"})) {
             pace.diagnosed();
             ++runs;
         }
     }
     CHECK(runs > 5);
     CHECK(runs < 15);
-    CHECK(pace.polled(now, now + 1ms, false));
+    CHECK(pace.polled(now, now + 1ms, {}));
     pace.diagnosed();
-    CHECK_FALSE(pace.polled(now, now + 1ms, false));
+    CHECK_FALSE(pace.polled(now, now + 1ms, {}));
+}
+
+TEST_CASE("a file that never rests does not hold back another change") {
+    Pace pace;
+    Pace::Clock::time_point now;
+    const auto poll = [&](const Strings& changed) {
+        now += 1s;
+        const bool runs = pace.polled(now, now, changed);
+        if (runs)
+            pace.diagnosed();
+        return runs;
+    };
+    for (int runs = 0; runs < 5;)
+        runs += poll({"/restless"}) ? 1 : 0;
+    CHECK_FALSE(poll({"/lib", "/restless"}));
+    CHECK_FALSE(poll({"/lib", "/restless"}));
+    CHECK(poll({"/restless"}));
+    CHECK_FALSE(poll({"/restless"}));
 }
 
 TEST_CASE("polling backs off when it is slow, but not for one hiccup") {
     Pace pace;
     const auto pauseAfter = [&](Pace::Clock::duration cost) {
-        pace.polled({}, Pace::Clock::time_point(cost), false);
+        pace.polled({}, Pace::Clock::time_point(cost), {});
         return pace.pause();
     };
     CHECK(pauseAfter(100us) == 1s);
