@@ -56,7 +56,8 @@ Result<Database> Database::open(const std::string& path) {
     database.check(code);
     if (!database.failure_)
         sqlite3_busy_timeout(connection, patienceMs);
-    database.script("PRAGMA foreign_keys = ON; PRAGMA temp_store = MEMORY");
+    // A commit is the removal of the journal, and only EXTRA waits until that is on disk.
+    database.script("PRAGMA foreign_keys = ON; PRAGMA temp_store = MEMORY; PRAGMA synchronous = EXTRA");
     // This has no effect inside a transaction, so the first migration cannot hold it.
     if (database.integer("PRAGMA page_count") == 0)
         database.script("PRAGMA auto_vacuum = INCREMENTAL");

@@ -48,6 +48,7 @@ TEST_CASE("a stored report comes back as it was acknowledged") {
     CHECK(dumpJson(*storeIn(folder).report(2)) == dumpJson(report));
     CHECK(store.report(3).failedWith(Failure::Absent));
     CHECK(ask(folder, "PRAGMA auto_vacuum") == 2);
+    CHECK(ask(folder, "PRAGMA synchronous") == 3);
 }
 
 TEST_CASE("a repeat refers to the report, whatever its time and readings") {
