@@ -23,6 +23,7 @@ enum LaunchError : int {
     Disabled = 119,
     BadOwnership = 122,
     NotInThisDomain = 125,
+    SeeItsMessage = 133, // Up to 10.14, for a job that is still loaded among others.
     RefusedBySip = 150,
 };
 
@@ -49,7 +50,8 @@ Error launchFailure(std::string_view verb, const CommandOutput& output) {
 
 bool isBusy(const CommandOutput& output) {
     return output.exitStatus == InputOutput || output.exitStatus == NowInProgress ||
-           output.exitStatus == AlreadyInProgress;
+           output.exitStatus == AlreadyInProgress ||
+           (output.exitStatus == SeeItsMessage && contains(output.err, "already"));
 }
 
 bool isNotLoaded(const CommandOutput& output) {

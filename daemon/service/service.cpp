@@ -68,8 +68,10 @@ Status removeDefinition(const ServiceManager& manager) {
 }
 
 std::string putBack(const ServiceManager& manager, const Result<InstalledService>& earlier) {
-    if (!earlier)
+    if (!earlier) {
+        static_cast<void>(manager.stop()); // It may have been enabled, though it did not start.
         return removeDefinition(manager) ? "Nothing was installed" : manager.definitionPath() + " was left behind";
+    }
     if (!writeDefinition(manager, earlier->definition))
         return "The earlier definition could not be put back";
     return manager.start() ? "The earlier service is running again" : "The earlier definition is back, but not running";

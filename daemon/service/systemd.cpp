@@ -102,9 +102,10 @@ public:
         return state == "failed" ? JobStatus{JobState::Stopped, "it failed"} : JobStatus{};
     }
 
+    /// The manager does not share the shell's XDG_CONFIG_HOME. Given a path, it links the unit into its own folder.
     Status start() const override {
         for (const Strings& action :
-             {Strings{"daemon-reload"}, Strings{"enable", unitName}, Strings{"restart", unitName}})
+             {Strings{"daemon-reload"}, Strings{"enable", definitionPath()}, Strings{"restart", unitName}})
             if (auto done = control(action); !done)
                 return done;
         return Done{};

@@ -87,6 +87,19 @@ def test_installing_again_restarts_and_keeps_the_settings_left_out(user):
     assert "Upgraded" in user.service("install", "--port", 9001)
     assert user.tools["job"] == first.replace("9000<", "9001<").replace('"9000"', '"9001"') != first
     assert f"target      {target}\n  history     {user.home}/state {AWKWARD}\n" in user.service("status")
+    user.tools.set(slow_to_stop=3, is_high_sierra=True)
+    assert "Upgraded" in user.service("install", "--port", 9002)
+
+
+def test_a_unit_in_a_folder_that_the_manager_does_not_know(linux):
+    linux.env["XDG_CONFIG_HOME"] = str(linux.home / "settings")
+    linux.tools.set(fail={"restart": [1]})
+    linux.service("install", status=2)
+    assert [path for path in linux.home.rglob("*") if not path.is_dir()] == []
+    linux.service("install")
+    assert linux.tools["job"] == (linux.home / f"settings/systemd/user/{UNIT}").read_text()
+    linux.service("uninstall")
+    assert [path for path in linux.home.rglob("*") if not path.is_dir()] == []
 
 
 def test_a_failed_install_leaves_things_as_they_were(user):

@@ -39,6 +39,8 @@ def bootstrap(state, path):
         return 119, "Bootstrap failed: 119: Service is disabled"
     if state["job"] or state["stopping"]:
         state["stopping"] = max(0, state["stopping"] - 1)
+        if state.get("is_high_sierra"):
+            return 133, f"{path}: service already loaded"
         return 5, "Bootstrap failed: 5: Input/output error"
     if path.stat().st_mode & 0o022:
         return 122, "Bootstrap failed: 122: Path had bad ownership/permissions"
@@ -73,8 +75,9 @@ def launchctl(state, verb, target=None, path=None):
 
 
 def systemctl(state, scope, verb, unit=UNIT):
-    assert (scope, unit) == ("--user", UNIT)
-    folder = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "systemd/user")
+    """The manager has an environment of its own, so it ignores the caller's XDG_CONFIG_HOME."""
+    assert (scope, Path(unit).name) == ("--user", UNIT)
+    folder = Path.home() / ".config/systemd/user"
     file, link = folder / UNIT, folder / "default.target.wants" / UNIT
     if not state["session"]:
         return 1, "Failed to connect to bus: No medium found"
@@ -85,12 +88,18 @@ def systemctl(state, scope, verb, unit=UNIT):
         print(word)
         return 0 if word == "active" else 3, ""
     elif verb in ("enable", "disable"):
+        if verb == "enable" and unit not in (UNIT, str(file)) and not file.is_symlink():
+            folder.mkdir(parents=True, exist_ok=True)
+            file.symlink_to(unit)
         if not file.exists():
             return 1, f"Failed to {verb} unit: Unit file {UNIT} does not exist."
         link.unlink(missing_ok=True)
         if verb == "enable":
             link.parent.mkdir(exist_ok=True)
             link.symlink_to(file)
+            state["loaded"] = file.read_text()
+        elif file.is_symlink():
+            file.unlink()
     elif not state.get("loaded"):
         return 5, f"Failed to {verb} {UNIT}: Unit {UNIT} not loaded."
     else:
