@@ -43,9 +43,7 @@ public:
         for (const auto& configured : configuredFolders(system_))
             scan(configured.folder, false);
         for (const auto& machine : elfMachines())
-            if (machine.name == "x86_64" || system_.exists(machine.interpreter))
-                for (const auto& folder : layoutOf(system_, machine).systemFolders)
-                    scan(folder, false);
+            scanSystemFolders(machine);
         const std::string etc = system_.realOrSame(parentOf(loaderCachePath));
         overlay_->putFile(joinPath(etc, leafOf(loaderCachePath)), writeLoaderCache(std::move(entries_)));
         return overlay_;
@@ -57,6 +55,18 @@ private:
         bool isLink = false;
         std::uint32_t flags = 0;
     };
+
+    /// Unlike the loader, ldconfig looks in lib as well as in lib64.
+    void scanSystemFolders(const ElfMachine& machine) {
+        const bool isInstalled = system_.exists(machine.interpreter);
+        if (!isInstalled && machine.name != "x86_64")
+            return;
+        for (const auto& folder : layoutOf(system_, machine).systemFolders) {
+            if (isInstalled && leafOf(folder) == "lib64")
+                scan(joinPath(parentOf(folder), "lib"), false);
+            scan(folder, false);
+        }
+    }
 
     /// The file that each name in the cache stands for: a real file before a link, and then the newest.
     std::map<std::string, Choice> choose(const std::string& folder) {

@@ -171,6 +171,11 @@ private:
         return scope;
     }
 
+    /// Seen in 2.28, 2.36 and 2.39, and not in 2.17 or 2.41. 2.40 cannot be told from 2.39, so both are let pass.
+    bool needsVersionTables() const {
+        return system_.glibcVersion() > Version{2, 17} && system_.glibcVersion() < Version{2, 39};
+    }
+
     void bind(std::size_t firstNew, const std::vector<std::size_t>& scope, bool isLazy) {
         if (isMusl())
             return;
@@ -181,7 +186,7 @@ private:
                          .scope = scope,
                          .isLazy = isLazy && valueOf(launch_.variables, "LD_BIND_NOW").empty(),
                          .hasHost = isProgram(),
-                         .needsVersionTables = system_.glibcVersion() <= Version{2, 36},
+                         .needsVersionTables = needsVersionTables(),
                          .loader = interpreter_.binary ? graph_.holding(*interpreter_.binary) : std::nullopt});
     }
 

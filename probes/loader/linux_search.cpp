@@ -1,6 +1,7 @@
 #include "probes/loader/linux_search.hpp"
 
 #include "probes/base/path.hpp"
+#include "probes/loader/launch_chain.hpp"
 
 #include <algorithm>
 #include <cctype>
@@ -121,7 +122,9 @@ std::optional<Refusal> LinuxSearch::refusalOf(const Binary& binary, bool isDlope
         return Refusal{Rejection::Incompatible, "was linked with -z nodlopen"};
     if (isDlopen && elf.needsExecutableStack && system_.glibcVersion() >= Version{2, 41}) {
         const auto madeItSo = [](const ElfObject& object) { return object.elf && object.elf->needsExecutableStack; };
-        if (std::none_of(objects_.begin(), objects_.end(), madeItSo))
+        const bool isAllowed =
+            !isSecure() && has(words(valueOf(launch_.variables, "GLIBC_TUNABLES"), ":"), "glibc.rtld.execstack=2");
+        if (!isAllowed && std::none_of(objects_.begin(), objects_.end(), madeItSo))
             return Refusal{Rejection::Incompatible, "needs an executable stack, which dlopen refuses from glibc 2.41"};
     }
     return std::nullopt;

@@ -134,7 +134,8 @@ const Strings& LinuxSystem::variantsOf(const std::string& folder) {
     if (!variants.empty())
         return variants;
     if (kind_ != LoaderKind::Musl && system_.isDirectory(folder)) {
-        if (glibcVersion() >= Version{2, 33})
+        // Red Hat added them to the glibc 2.28 of RHEL 8.
+        if (glibcVersion() >= Version{2, 33} || (glibcVersion() == Version{2, 28} && layout_.libToken == "lib64"))
             for (const auto& level : hwcapLevels(machine_))
                 if (auto inner = joinPath(folder, "glibc-hwcaps/" + level);
                     system_.isDirectory(inner) && supports(level))

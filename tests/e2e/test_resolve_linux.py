@@ -120,6 +120,16 @@ def test_which_subfolders_count_depends_on_the_trees_own_glibc(tmp_path, release
     assert tree.resolve(user).path(LEAF) == f"/opt/{folder}{LEAF}"
 
 
+@pytest.mark.parametrize("libraries, folder", [("lib64", "glibc-hwcaps/x86-64-v2/"), ("lib/x86_64-linux-gnu", "")])
+def test_red_hats_2_28_has_the_newer_subfolders_and_debians_does_not(tmp_path, libraries, folder):
+    tree = LinuxTree(tmp_path, folder=None)
+    tree.put(f"/usr/{libraries}/libc.so.6", Elf("libc.so.6", [], ["f@GLIBC_2.28"], arch="x86_64"))
+    for inner in ("", "glibc-hwcaps/x86-64-v2/"):
+        tree.put(f"/opt/{inner}{LEAF}", Elf(LEAF, arch="x86_64"))
+    user = tree.put("/opt/libuser.so", Elf("libuser.so", [LEAF], runpath="/opt", arch="x86_64"))
+    assert tree.resolve(user).path(LEAF) == f"/opt/{folder}{LEAF}"
+
+
 def test_nodefaultlib_rules_out_the_system_folders(tmp_path):
     Elf("libmid.so", ["libm.so.6"], options=["-z", "nodefaultlib"]).write(tmp_path / "libmid.so")
     assert agreed(app("libmid.so", runpath="$ORIGIN").write(tmp_path / "app")).path("libm.so.6") is None
@@ -213,6 +223,15 @@ def test_but_binding_aborts_if_it_has_no_version_table_at_all(tmp_path):
     assert agreed(program).symbols() == {("v", "V1", True)}
 
 
+@pytest.mark.parametrize("release, loads", [("2.17", True), ("2.28", False), ("2.41", True)])
+def test_the_oldest_and_the_newest_glibc_only_warn_of_that(tmp_path, release, loads):
+    tree = LinuxTree(tmp_path)
+    tree.put(f"{LIB}/libc.so.6", glibc(release))
+    tree.put(f"{LIB}/{LEAF}", Elf(LEAF, variables=["v"], libc=False))
+    program = tree.put("/app", bare_app(Elf(LEAF, variables=["v@V1"], libc=False), reads=["v"]))
+    assert cudiag_json("resolve", "--symbols", "--root", tmp_path, program)["files"][0]["loads"] == loads
+
+
 def test_what_one_process_bound_is_not_taken_for_granted_in_the_next(tmp_path):
     Elf(LEAF, reads=["v"]).write(tmp_path / LEAF)
     Elf("libv.so", variables=["v"]).write(tmp_path / "libv.so")
@@ -281,12 +300,20 @@ def test_a_failed_open_stays_in_the_trace_once_and_an_attempt_leaves_nothing(tmp
     assert trace.library(LEAF)["need"] == trace.library(plugin)["need"] == "run-time"
 
 
-@pytest.mark.parametrize("release, opens", [("2.39", True), ("2.41", False)])
-def test_dlopen_refuses_an_executable_stack_from_2_41(tmp_path, release, opens):
+@pytest.mark.parametrize("release, tunable, opens", [("2.39", 1, True), ("2.41", 1, False), ("2.41", 2, True)])
+def test_dlopen_refuses_an_executable_stack_from_2_41(tmp_path, release, tunable, opens):
     tree = LinuxTree(tmp_path)
     tree.put(f"{LIB}/libc.so.6", glibc(release))
     plugin = tree.put("/plugin.so", Elf(options=["-z", "execstack"]))
-    assert tree.drive(tree.put("/app", bare_app()), opens=[{"name": plugin}])["opened"] == [opens]
+    env = {"GLIBC_TUNABLES": f"glibc.malloc.check=0:glibc.rtld.execstack={tunable}"}
+    assert tree.drive(tree.put("/app", bare_app()), env=env, opens=[{"name": plugin}])["opened"] == [opens]
+
+
+def test_ldconfig_lists_lib_where_the_loader_searches_only_lib64(tmp_path):
+    tree = LinuxTree(tmp_path, "/usr/lib64")
+    tree.put(f"/usr/lib/{LEAF}", Elf(LEAF))
+    program = tree.put("/app", app(LEAF))
+    assert [tree.drive(program, ldconfig=is_run)["loads"] for is_run in (False, True)] == [False, True]
 
 
 def test_an_added_rpath_acts_as_patchelfs_does(tmp_path):
