@@ -33,6 +33,12 @@ std::string Properties::text(std::string_view path) const {
     return found == values_.end() ? "" : found->second;
 }
 
+bool Properties::has(std::string_view path) const {
+    const std::string folder = cat(path, '/');
+    const auto inside = values_.lower_bound(folder);
+    return values_.contains(path) || (inside != values_.end() && inside->first.starts_with(folder));
+}
+
 Strings Properties::array(std::string_view path) const {
     Strings items;
     while (values_.contains(cat(path, '/', items.size())))

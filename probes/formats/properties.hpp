@@ -10,6 +10,8 @@ public:
     void set(std::string path, std::string value) { values_[std::move(path)] = std::move(value); }
     /// Empty where there is no such scalar.
     std::string text(std::string_view path) const;
+    /// Whether there is a scalar at that path or inside it.
+    bool has(std::string_view path) const;
     /// The scalars of an array, in order.
     Strings array(std::string_view path) const;
     /// The scalars directly inside a dictionary, by key.

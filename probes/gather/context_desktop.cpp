@@ -90,6 +90,15 @@ std::vector<shell::Change> setenvCalls(System& system, const Host& host, const S
     return shell.launchdChanges();
 }
 
+/// launchd loads every agent at login, and starts only those that ask for it.
+bool everRuns(const Properties& job) {
+    bool isStarted = job.text("OnDemand") == "false";
+    for (const auto* key : {"RunAtLoad", "KeepAlive", "StartInterval", "StartCalendarInterval", "StartOnMount",
+                            "WatchPaths", "QueueDirectories"})
+        isStarted |= job.has(key) && job.text(key) != "false";
+    return isStarted && job.text("Disabled") != "true";
+}
+
 } // namespace
 
 void readPamEnvironment(System& system, const Host& host, Shell& shell) {
@@ -118,7 +127,7 @@ std::vector<LaunchdSetting> launchdSettings(System& system, const Host& host) {
     for (const auto& top : host.isMac() ? Strings{"", host.user.home} : Strings{}) {
         for (const auto& agent : system.glob(top + "/Library/LaunchAgents/*.plist")) {
             const Properties job = readPlist(system, agent).valueOr();
-            if (job.text("Disabled") == "true")
+            if (!everRuns(job))
                 continue;
             for (const auto& call : setenvCalls(system, host, job.array("ProgramArguments")))
                 if (isKeptVariable(call.name) && shell::isKnown(call.value))

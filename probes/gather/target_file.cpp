@@ -95,7 +95,7 @@ Result<TargetFile> script(Survey& survey, const Context& context, const std::str
                     .kind = TargetKind::Script,
                     .scriptFolder = parentOf(survey.system.realOrSame(path)),
                     .imports = importsIn(*source)};
-    if (hasShebang && !isAbsolute(program))
+    if (hasShebang && (!isAbsolute(program) || survey.system.readStart(program, 2).valueOr() == "#!"))
         file.wrappers.push_back(path);
     return runBy(
         file, pythonOnPath(survey.system, context, path, hasShebang ? Strings{program} : Strings{"python", "python3"}));

@@ -41,7 +41,11 @@ DyldPlaces::DyldPlaces(const Platform& platform, const Launch& launch, const Dyl
     }
 }
 
-bool DyldPlaces::forbids(std::string_view path, const DyldImage& owner) const {
+bool DyldPlaces::forbidsName(std::string_view name, const DyldImage& owner) const {
+    return forbidsRpath(name, owner) && !(hasNewDyld(platform_) && isUnder(name, loaderToken));
+}
+
+bool DyldPlaces::forbidsRpath(std::string_view path, const DyldImage& owner) const {
     return protection_.refusesRelativePaths &&
            (isRelative(path) || isUnder(path, programToken) || (isUnder(path, loaderToken) && &owner == &first_));
 }
@@ -81,7 +85,7 @@ void DyldPlaces::addRpaths(Places& places, const DyldRequest& request) const {
     for (const DyldImage* owner : request.stack) {
         for (const auto& rpath : owner->rpaths) {
             const std::string folder = expand(rpath, owner->realPath, first_.realPath);
-            if (!forbids(rpath, *owner))
+            if (!forbidsRpath(rpath, *owner))
                 add(places, {cat(folder, folder.ends_with('/') ? "" : "/", rest), Via::Rpath, "", rpath});
         }
     }
@@ -90,7 +94,7 @@ void DyldPlaces::addRpaths(Places& places, const DyldRequest& request) const {
 void DyldPlaces::addName(Places& places, const DyldRequest& request) const {
     const DyldImage& owner = *request.stack.front();
     const Via via = isRelative(request.name) ? Via::WorkingFolder : Via::Path;
-    if (forbids(request.name, owner) && !(request.isDlopen && isRelative(request.name)))
+    if (forbidsName(request.name, owner) && !(request.isDlopen && isRelative(request.name)))
         return;
     if (!hasNewDyld(platform_))
         add(places, {expand(request.name, owner.path, first_.path), via});

@@ -28,13 +28,14 @@ public:
 
     /// A place that starts with @executable_path could not be expanded: no program is known.
     std::vector<Place> placesFor(const DyldRequest& request) const;
-    /// Whether a restricted process may not use this name or rpath of that image.
-    bool forbids(std::string_view path, const DyldImage& owner) const;
+    /// Whether a restricted process may not load this name for that image.
+    bool forbidsName(std::string_view name, const DyldImage& owner) const;
 
 private:
     using Places = std::vector<Place>;
 
     bool hasProgram() const { return first_.image->kind == BinaryKind::Program; }
+    bool forbidsRpath(std::string_view path, const DyldImage& owner) const;
     std::string expand(std::string_view path, const std::string& owner, const std::string& program) const;
     void add(Places& places, Place place) const;
     void addVariable(Places& places, const std::string& variable, Via via, std::string_view rest) const;

@@ -152,7 +152,11 @@ private:
     }
 
     void considerAbsent(Search& search, const Place& place, const Error& error) {
-        const std::string path = normalPath(place.path);
+        std::string path = normalPath(place.path);
+        // The new dyld follows a link to a library that is now only in the cache.
+        if (const auto target = binaries_.system().readLink(path);
+            target && hasNewDyld(platform_) && place.via == Via::Path)
+            path = normalPath(joinPath(parentOf(path), *target));
         if (error.kind != Failure::Absent || !cache_.holds(path, trace().architecture, place.via == Via::Path))
             return search.passOver(place, binaries_.refusalFor(place.path, error));
         search.existing = graph_.named(path);
@@ -179,7 +183,7 @@ private:
     Search find(const DyldRequest& request) {
         Search search(request.name);
         const bool isUnsafe = !request.isDlopen && !request.name.starts_with("@rpath/") &&
-                              places_->forbids(request.name, *request.stack.front());
+                              places_->forbidsName(request.name, *request.stack.front());
         const Refusal unsafe{Rejection::Incompatible, "is a relative path, which a restricted program may not use"};
         if (isUnsafe && !hasNewDyld(platform_))
             search.giveUpAt({request.name}, unsafe);

@@ -27,6 +27,11 @@ public:
                 break;
             search = isScript ? find(arguments.front(), Via::Interpreter) : findOnPath(arguments.front());
             search.library.neededBy = path;
+            if (isScript && platform_.os == Os::MacOs && search.binary != nullptr &&
+                search.binary->format == FileFormat::Script)
+                addOnce(trace_.doubts,
+                        cat("The #! line of ", path, " names another script, which macOS does not start, ",
+                            "though zsh does. Name the real interpreter, or use /usr/bin/env."));
             arguments.erase(arguments.begin());
             if (count == maxPrograms && search.binary != nullptr)
                 search.giveUpAt({search.library.path, Via::Interpreter},

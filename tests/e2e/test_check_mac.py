@@ -118,18 +118,20 @@ def test_an_egg_has_no_record(mac):
 
 
 def test_launch_agents(mac):
-    def agent(name, value):
+    def agent(name, value, **keys):
         mac.plist(
             f"{HOME}/Library/LaunchAgents/vars.plist",
             Label="vars",
-            RunAtLoad=True,
             ProgramArguments=["/bin/launchctl", "setenv", name, value],
+            **(keys or {"RunAtLoad": True}),
         )
         return mac.check()
 
     agent("CUDA_HOME", "/usr/local/cuda").is_quiet()
     agent("DYLD_LIBRARY_PATH", FARM).warns("launchd-setenv-ineffective", "SIP", fix=f"{HOME}/lib")
     agent("PATH", "/usr/local/cuda/bin:$PATH").warns("launchd-setenv-ineffective", "$PATH")
+    agent("PATH", "/bin:$PATH", KeepAlive={"SuccessfulExit": False}).warns("launchd-setenv-ineffective", "$PATH")
+    agent("PATH", "/bin:$PATH", RunAtLoad=False).is_quiet()
 
 
 def test_early_tensorflow(tmp_path):

@@ -344,6 +344,21 @@ def test_a_restricted_program_keeps_only_safe_paths(tmp_path):
     assert trace.library("@loader_path/x")["state"] == "rejected"
 
 
+def test_the_new_dyld_lets_a_restricted_program_name_a_file_beside_it(tmp_path):
+    tree = MacTree(tmp_path, NEW)
+    tree.put("/usr/bin/x", MachO("@loader_path/x"))
+    tree.put(f"/usr/bin/{LEAF}", MachO(RPATH_LEAF))
+    trace = tree.resolve(tree.put("/usr/bin/app", app("@loader_path/x", RPATH_LEAF, rpaths=["@loader_path"])))
+    assert [trace.library(name)["state"] for name in ("@loader_path/x", RPATH_LEAF)] == ["loaded", "missing"]
+
+
+@pytest.mark.parametrize("version, state", [(NEW, "assumed"), (OLD, "missing")])
+def test_a_link_to_a_library_of_the_shared_cache(tmp_path, version, state):
+    tree = MacTree(tmp_path, version)
+    name = tree.link("/opt/libpacked.dylib", "/usr/lib/libz.1.dylib")
+    assert tree.resolve(tree.put("/app", app(name))).library(name)["state"] == state
+
+
 def python_tree(root):
     tree = MacTree(root)
     for tool in ("/usr/bin/env", "/bin/bash"):
@@ -351,6 +366,14 @@ def python_tree(root):
     tree.put("/opt/bin/python", app(RPATH_LEAF))
     tree.put(f"/dyld/{LEAF}", MachO(RPATH_LEAF))
     return tree, {"DYLD_LIBRARY_PATH": "/dyld", "PATH": "/opt/bin:/bin"}
+
+
+@pytest.mark.parametrize("line, is_doubted", [("/opt/shim", True), ("/usr/bin/env /opt/shim", False)])
+def test_an_interpreter_cannot_be_a_script(tmp_path, line, is_doubted):
+    tree, env = python_tree(tmp_path)
+    tree.put("/opt/shim", "#!/bin/bash\n")
+    doubts = tree.resolve(tree.put("/script", f"#!{line}\n"), env=env)["doubts"]
+    assert any("names another script" in doubt for doubt in doubts) == is_doubted
 
 
 @pytest.mark.parametrize(

@@ -46,8 +46,8 @@ struct MacHome : Home {
 
     void agent(const std::string& name, const Strings& arguments) const {
         put(cat("~/Library/LaunchAgents/", name, ".plist"),
-            cat("<plist><dict><key>ProgramArguments</key><array><string>", join(arguments, "</string><string>"),
-                "</string></array></dict></plist>"));
+            cat("<plist><dict><key>RunAtLoad</key><true/><key>ProgramArguments</key><array><string>",
+                join(arguments, "</string><string>"), "</string></array></dict></plist>"));
     }
 };
 
