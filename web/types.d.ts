@@ -24,6 +24,7 @@ interface Finding {
   severity: "error" | "warning" | "note";
   target: Maybe<string>;
   context: Maybe<string>;
+  env?: Variables;
   message: string;
   caused_by: Maybe<string>;
   ignored?: boolean;
@@ -40,6 +41,7 @@ interface StackRow {
   status: Tone;
   target: Maybe<string>;
   context?: string;
+  env?: Variables;
 }
 
 interface Library {

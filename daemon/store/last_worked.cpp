@@ -31,7 +31,8 @@ std::optional<std::string> keyOfSubject(const Json& report, const Json& finding)
         return machineKey;
     for (const auto& target : valueAt(valueAt(report, "facts"), "targets"))
         if (valueAt(target, "path") == valueAt(finding, "target") && stringAt(target, "status") == "error" &&
-            valueAt(target, "context") == valueAt(finding, "context"))
+            valueAt(target, "context") == valueAt(finding, "context") &&
+            valueAt(target, "env") == finding.value("env", Json::object()))
             return keyOf(target);
     return std::nullopt;
 }

@@ -62,9 +62,12 @@ Finding& Verdict::add(const Target& target, Severity severity, std::string subje
     Finding& finding = add(severity, std::move(subject), std::move(message), std::move(concerns));
     finding.target = target.path;
     finding.context = nameOf(target.context.kind);
-    for (const auto& [name, value] : target.env)
-        finding.variant += cat('\n', name, '=', value);
+    finding.env = target.env;
     return finding;
+}
+
+bool isAbout(const Finding& finding, const Target& target) {
+    return finding.target == target.path && finding.context == nameOf(target.context.kind) && finding.env == target.env;
 }
 
 void Verdict::adopt(Finding finding) {

@@ -77,6 +77,8 @@ const Check* checkNamed(std::string_view code);
 /// The codes that leave a machine without a working driver.
 Strings driverFaults();
 
+bool isAbout(const Finding& finding, const Target& target);
+
 /// Evidence that points at a line; its text ends with the place.
 Evidence evidenceAt(const Origin& origin, const std::string& text);
 

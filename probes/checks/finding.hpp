@@ -2,6 +2,7 @@
 
 #include "probes/base/text.hpp"
 
+#include <map>
 #include <variant>
 
 namespace cudiag {
@@ -79,11 +80,12 @@ struct Finding {
     /// Files and library names that it concerns. A cause that explains only what it shares one with is matched on
     /// these.
     Strings concerns;
-    /// Tells apart two targets that have the same path and context but other variables.
-    std::string variant;
+    /// The target's own variables, which tell it from another with the same path and context.
+    std::map<std::string, std::string, std::less<>> env;
+    bool isFromLog = false;
 
     /// The same in every run that finds the same fault.
-    std::string id() const { return fingerprint(cat(code, '\n', target, variant, '\n', context, '\n', subject)); }
+    std::string id() const;
 };
 
 } // namespace cudiag

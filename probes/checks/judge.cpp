@@ -19,8 +19,8 @@ bool sharesConcern(const Finding& cause, const Finding& effect, std::string_view
 bool explains(const Finding& cause, const Finding& effect, std::string_view declared) {
     if (before(declared, "#") != cause.code)
         return false;
-    const bool isInScope = cause.target.empty() || std::tie(cause.target, cause.context, cause.variant) ==
-                                                       std::tie(effect.target, effect.context, effect.variant);
+    const bool isInScope = cause.target.empty() || std::tie(cause.target, cause.context, cause.env) ==
+                                                       std::tie(effect.target, effect.context, effect.env);
     return isInScope && sharesConcern(cause, effect, declared.substr(cause.code.size())) &&
            (cause.severity >= effect.severity || checkNamed(cause.code)->risesToItsEffects);
 }

@@ -20,10 +20,6 @@ Json numberOrNull(const std::optional<Number>& number) {
     return number ? Json(*number) : Json();
 }
 
-Json versionOrNull(const std::optional<Version>& version) {
-    return version ? Json(version->text()) : Json();
-}
-
 Json attributesToJson(const CudaDevice& device) {
     Json attributes = Json::object();
     for (const Row& row : embeddedTable(worker::attributeTable))

@@ -173,10 +173,6 @@ Json fitsToJson(const Facts& facts) {
 
 } // namespace
 
-Json versionOrNull(const std::optional<Version>& version) {
-    return version ? textOrNull(version->text()) : Json();
-}
-
 std::string_view statusOf(const std::vector<Finding>& findings, const std::function<bool(const Finding&)>& matters) {
     Severity worst = Severity::Note;
     for (const auto& finding : findings)

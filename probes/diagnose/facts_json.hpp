@@ -15,8 +15,6 @@ Json stackToJson(const Facts& facts, const std::vector<Finding>& findings);
 /// The worst severity that counts among the findings that `matters` picks: "error", "warning" or "ok".
 std::string_view statusOf(const std::vector<Finding>& findings, const std::function<bool(const Finding&)>& matters);
 
-Json versionOrNull(const std::optional<Version>& version);
-
 /// The libraries of a load that the report names.
 bool isHeadlineRole(std::string_view role);
 

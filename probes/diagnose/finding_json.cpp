@@ -1,5 +1,7 @@
 #include "probes/diagnose/finding_json.hpp"
 
+#include "probes/gather/context.hpp"
+
 #include <nlohmann/json.hpp>
 
 namespace cudiag {
@@ -10,6 +12,18 @@ std::string_view nameOf(Severity severity) {
 
 Json textOrNull(std::string_view text) {
     return text.empty() ? Json() : Json(text);
+}
+
+Json versionOrNull(const std::optional<Version>& version) {
+    return version ? textOrNull(version->text()) : Json();
+}
+
+Json variablesToJson(const Environment& variables) {
+    Json json = Json::object();
+    for (const auto& [name, value] : variables)
+        if (isKeptVariable(name))
+            json[name] = value;
+    return json;
 }
 
 Json findingToJson(const Finding& finding) {
@@ -23,17 +37,20 @@ Json findingToJson(const Finding& finding) {
                          {"command", textOrNull(fix.command)},
                          {"needs_root", fix.needsRoot},
                          {"verified", fix.verified}});
-    return {{"id", finding.id()},
-            {"code", finding.code},
-            {"severity", nameOf(finding.severity)},
-            {"target", textOrNull(finding.target)},
-            {"context", textOrNull(finding.context)},
-            {"subject", finding.subject},
-            {"message", finding.message},
-            {"caused_by", textOrNull(finding.causedBy)},
-            {"ignored", finding.isIgnored},
-            {"evidence", std::move(evidence)},
-            {"fixes", std::move(fixes)}};
+    Json json{{"id", finding.id()},
+              {"code", finding.code},
+              {"severity", nameOf(finding.severity)},
+              {"target", textOrNull(finding.target)},
+              {"context", textOrNull(finding.context)},
+              {"subject", finding.subject},
+              {"message", finding.message},
+              {"caused_by", textOrNull(finding.causedBy)},
+              {"ignored", finding.isIgnored},
+              {"evidence", std::move(evidence)},
+              {"fixes", std::move(fixes)}};
+    if (!finding.env.empty())
+        json["env"] = variablesToJson(finding.env);
+    return json;
 }
 
 } // namespace cudiag

@@ -1,7 +1,9 @@
 #pragma once
 
 #include "probes/base/json.hpp"
+#include "probes/base/version.hpp"
 #include "probes/checks/finding.hpp"
+#include "probes/system/machine.hpp"
 
 namespace cudiag {
 
@@ -10,7 +12,11 @@ std::string_view nameOf(Severity severity);
 
 Json findingToJson(const Finding& finding);
 
+/// Only those that may be shown.
+Json variablesToJson(const Environment& variables);
+
 /// The text, or null where it is empty.
 Json textOrNull(std::string_view text);
+Json versionOrNull(const std::optional<Version>& version);
 
 } // namespace cudiag

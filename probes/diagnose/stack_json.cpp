@@ -1,4 +1,5 @@
 #include "probes/base/path.hpp"
+#include "probes/checks/check.hpp"
 #include "probes/checks/stack.hpp"
 #include "probes/compat/coverage.hpp"
 #include "probes/compat/libraries.hpp"
@@ -42,8 +43,11 @@ public:
         for (const auto& target : facts_.targets) {
             const std::size_t first = rows_.size();
             addTarget(target);
-            for (std::size_t index = first; index < rows_.size(); ++index)
+            for (std::size_t index = first; index < rows_.size(); ++index) {
                 rows_[index]["context"] = nameOf(target.context.kind);
+                if (!target.env.empty())
+                    rows_[index]["env"] = variablesToJson(target.env);
+            }
         }
         return std::move(rows_);
     }
@@ -159,8 +163,7 @@ private:
 
     std::string_view statusAbout(const Target& target, const std::function<bool(const Finding&)>& matters) const {
         return statusOf(findings_, [&](const Finding& finding) {
-            return finding.target == target.path && finding.context == nameOf(target.context.kind) &&
-                   layerOf(finding) == "framework" && matters(finding);
+            return isAbout(finding, target) && layerOf(finding) == "framework" && matters(finding);
         });
     }
 

@@ -1,4 +1,5 @@
 #include "probes/base/path.hpp"
+#include "probes/checks/check.hpp"
 #include "probes/checks/stack.hpp"
 #include "probes/compat/coverage.hpp"
 #include "probes/compat/drivers.hpp"
@@ -146,12 +147,12 @@ Json targetToJson(const Facts& facts, const Target& target, const std::vector<Fi
     const auto matters = [&](const Finding& finding) {
         if (finding.target.empty())
             return usesCuda && finding.severity == Severity::Error && has(finding.concerns, concern::driver);
-        return finding.target == target.path && finding.context == nameOf(target.context.kind);
+        return isAbout(finding, target);
     };
     Json json{{"path", target.path},
               {"kind", nameOf(target.kind)},
               {"context", nameOf(target.context.kind)},
-              {"env", Json::object()},
+              {"env", variablesToJson(target.env)},
               {"named", target.isNamed},
               {"status", statusOf(findings, matters)},
               {"loads_in", loadsInToJson(target)},
@@ -159,9 +160,6 @@ Json targetToJson(const Facts& facts, const Target& target, const std::vector<Fi
               {"frameworks", std::move(frameworks)},
               {"packages", std::move(packages)},
               {"gpu_code", std::move(code)}};
-    for (const auto& [name, value] : target.env)
-        if (isKeptVariable(name))
-            json["env"][name] = value;
     json["trace"] = target.loads.empty() ? Json() : traceToJson(mergedTrace(target));
     return json;
 }

@@ -28,7 +28,7 @@ Finding findingAbout(const LogMessage& message, std::string code, Severity sever
     finding.severity = severity;
     finding.subject = message.subject().empty() ? message.signature->id : message.subject();
     finding.message = std::move(text);
-    finding.variant = "log";
+    finding.isFromLog = true;
     return finding;
 }
 

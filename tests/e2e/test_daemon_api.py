@@ -152,6 +152,18 @@ def test_targets_are_judged_and_kept_across_restarts(machine, tmp_path):
         assert APP in judged(daemon.report_when(lambda report: odd not in judged(report)))
 
 
+def test_targets_that_differ_only_in_their_variables_are_judged_apart(machine, tmp_path):
+    shadowing = {"LD_LIBRARY_PATH": "/usr/local/cuda/lib64"}
+    with serving(tmp_path, APP, *machine.options) as daemon:
+        assert daemon.ask("POST", "targets", {"path": APP, "env": shadowing}).status == 201
+        report = daemon.report_when(lambda report: len(report["facts"]["targets"]) == 2)
+    assert [(one["env"], one["status"]) for one in report["facts"]["targets"]] == [({}, "ok"), (shadowing, "error")]
+    assert [finding["env"] for finding in report["findings"] if finding["target"]][0] == shadowing
+    assert {json.dumps(row.get("env")) for row in report["stack"] if row["status"] == "error"} == {
+        json.dumps(shadowing)
+    }
+
+
 def test_open_keeps_the_token_out_of_arguments(daemon, tmp_path):
     opener = tmp_path / "xdg-open"
     opener.write_text(f'#!/bin/sh\necho "$@" > {tmp_path}/opened\n')

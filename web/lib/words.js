@@ -83,6 +83,16 @@ export function assignments(variables) {
 }
 
 /**
+ * @param {Finding | StackRow} item
+ * @param {JudgedTarget} target
+ */
+export function isAbout(item, target) {
+  return (
+    item.target === target.path && item.context === target.context && assignments(item.env) === assignments(target.env)
+  );
+}
+
+/**
  * In the order in which each key first appears.
  * @template T
  * @param {T[]} items

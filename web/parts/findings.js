@@ -2,7 +2,7 @@ import { get } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
 import { addressOf } from "../lib/route.js";
-import { ago, contextWords, counted, toneWords } from "../lib/words.js";
+import { ago, assignments, contextWords, counted, toneWords } from "../lib/words.js";
 import { badge, copyable, errorNotice, factList, fold, mark, path, tag } from "./common.js";
 
 /** @param {Origin} item */
@@ -38,10 +38,9 @@ function fixItem(fix, index, id) {
 }
 
 /** @param {Finding} finding */
-function whereOf(finding) {
-  return (
-    finding.target && h("span", "", path(finding.target), finding.context && ` ${contextWords(finding.context).place}`)
-  );
+function whereOf({ target, context, env }) {
+  const place = context && ` ${contextWords(context).place}`;
+  return target && h("span", "", path(target), place, env && [" with ", path(assignments(env))]);
 }
 
 /** @param {Finding} finding */

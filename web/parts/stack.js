@@ -1,7 +1,7 @@
 import { h } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
 import { addressOf } from "../lib/route.js";
-import { distinctBy, joined } from "../lib/words.js";
+import { distinctBy, isAbout, joined } from "../lib/words.js";
 import { mark, path } from "./common.js";
 
 /** From the hardware up. Each rests on the one before. */
@@ -105,9 +105,7 @@ function invitation() {
  * @param {JudgedTarget | undefined} target
  */
 export function stackPicture(stack, target) {
-  const rows = stack.filter(
-    (row) => !row.target || (target && row.target === target.path && row.context === target.context),
-  );
+  const rows = stack.filter((row) => !row.target || (target && isAbout(row, target)));
   const distinct = distinctBy(rows, (row) => JSON.stringify(row));
   const layers = chain
     .map(([name, title]) => ({ title, rows: distinct.filter((row) => row.layer === name) }))

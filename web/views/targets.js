@@ -1,8 +1,8 @@
 import { get, latestOnly, request } from "../lib/api.js";
 import { announce, byId, fill, h } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
-import { addressOf, defineView } from "../lib/route.js";
-import { assignments, contextWords, groupsOf, joined } from "../lib/words.js";
+import { addressOf } from "../lib/route.js";
+import { assignments, contextWords, groupsOf, isAbout, joined } from "../lib/words.js";
 import {
   actionButton,
   badge,
@@ -66,9 +66,7 @@ function contentsOf(target) {
  */
 function causeOf(target, findings) {
   const counts = findings.filter((finding) => !finding.ignored && finding.severity === target.status);
-  const own =
-    counts.find((finding) => finding.target === target.path && finding.context === target.context) ||
-    counts.find((finding) => !finding.target);
+  const own = counts.find((finding) => isAbout(finding, target)) || counts.find((finding) => !finding.target);
   return own && (findings.find((finding) => finding.id === own.caused_by) || own);
 }
 
