@@ -112,6 +112,19 @@ bool findPrefix(System& system, const Host& host, Python& python) {
     return lower(settings["include-system-site-packages"]) == "true";
 }
 
+/// PYTHONHOME takes the base's place. Where it lacks the standard library Python cannot start, and nothing follows.
+void applyPythonHome(System& system, const Context& context, Python& python) {
+    const std::string named(before(context.value("PYTHONHOME"), ":"));
+    const std::string home = normalPath(joinPath(context.workingFolder, named));
+    if (named.empty() || !python.version || !standardLibraryIn(system, home, python.version->first(2)))
+        return;
+    if (python.prefix == python.basePrefix && python.kind != EnvironmentKind::Venv) {
+        python.prefix = home;
+        python.kind = kindOfBase(system, home);
+    }
+    python.basePrefix = home;
+}
+
 void findProject(System& system, Python& python) {
     const std::string above = parentOf(python.prefix);
     if (python.kind == EnvironmentKind::Pixi) {
@@ -159,6 +172,7 @@ Result<Python> gatherPython(System& system, const Host& host, const Context& con
         python = {std::move(*chosen), {interpreter}};
     }
     const bool seesBase = findPrefix(system, host, python);
+    applyPythonHome(system, context, python);
     python.searchPath = searchPathOf(system, host, context, python, seesBase, scriptFolder);
     findProject(system, python);
     if (system.realOrSame(context.value("CONDA_PREFIX")) != python.prefix)
