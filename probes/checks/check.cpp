@@ -16,6 +16,7 @@ Checks packageChecks();
 Checks missingLibraryChecks();
 Checks symbolChecks();
 Checks frameworkChecks();
+Checks cudnnChecks();
 Checks gpuCodeChecks();
 Checks contextChecks();
 Checks toolchainChecks();
@@ -27,8 +28,8 @@ const Checks& allChecks() {
         Checks checks;
         for (const auto group :
              {hardwareChecks, macChecks, driverChecks, kernelChecks, driverLibraryChecks, accessChecks, workerChecks,
-              packageChecks, missingLibraryChecks, symbolChecks, frameworkChecks, gpuCodeChecks, contextChecks,
-              toolchainChecks, sourceChecks, logCodes})
+              packageChecks, missingLibraryChecks, symbolChecks, frameworkChecks, cudnnChecks, gpuCodeChecks,
+              contextChecks, toolchainChecks, sourceChecks, logCodes})
             for (auto& check : group())
                 checks.push_back(std::move(check));
         return checks;

@@ -13,8 +13,9 @@ constexpr auto driver = "#driver";   ///< Reaching a GPU at all.
 constexpr auto cuda = "#cuda";       ///< Any use of CUDA.
 constexpr auto toolkit = "#toolkit"; ///< Which CUDA a target was built with.
 constexpr auto cudnn = "#cudnn";
-constexpr auto context = "#context"; ///< What another context does not suffer from.
-constexpr auto build = "#build";     ///< Compiling with nvcc.
+constexpr auto gpuCode = "#gpu-code"; ///< Running on a GPU of that capability at all.
+constexpr auto context = "#context";  ///< What another context does not suffer from.
+constexpr auto build = "#build";      ///< Compiling with nvcc.
 } // namespace concern
 
 enum class CheckStatus { Passed, Failed, Skipped, Unknown };

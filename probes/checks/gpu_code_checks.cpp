@@ -88,7 +88,7 @@ Finding& addAbout(Verdict& verdict, const Uncovered& part, const std::string& me
     Finding& finding =
         verdict.add(part.target, part.severity,
                     cat(isOwn ? part.load.framework->name() : part.who(), ' ', *part.gpu.model.capability), message,
-                    {concern::cuda, isOwn ? concernOf(*part.load.framework) : part.target.path});
+                    {concern::cuda, concern::gpuCode, isOwn ? concernOf(*part.load.framework) : part.target.path});
     if (part.file != nullptr) {
         finding.concerns.push_back(part.file->path);
         finding.evidence = {

@@ -115,7 +115,21 @@ std::optional<Capability> oldestGpuOfCudnn(const Version& cudnn) {
     for (const Row& row : compatTable("cudnn"))
         if (const auto listed = Capability::parse(row["min_cc"]); listed && coversCudnn(row, cudnn))
             oldest = std::min(oldest.value_or(*listed), *listed);
-    return oldest;
+    // Support is never taken up again, so the last row's floor holds for newer releases too.
+    const Row& last = compatTable("cudnn").back();
+    return cudnn.first(3) > last.version("cudnn_to") ? Capability::parse(last["min_cc"]) : oldest;
+}
+
+std::optional<Version> newestCudnnFor(Capability gpu, std::uint32_t cudaMajor) {
+    std::optional<Version> newest;
+    for (const Row& row : compatTable("cudnn")) {
+        const Strings toolkits = row.list("cuda");
+        const auto isOfMajor = [&](const std::string& one) { return Version::parse(one)->majorNumber() == cudaMajor; };
+        const auto floor = Capability::parse(row["min_cc"]);
+        if (floor && *floor <= gpu && std::any_of(toolkits.begin(), toolkits.end(), isOfMajor))
+            newest = row.version("cudnn_to");
+    }
+    return newest;
 }
 
 } // namespace cudiag

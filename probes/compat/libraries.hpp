@@ -36,5 +36,6 @@ std::string toolkitLibraryName(Os os, std::string_view stem, const Version& cuda
 /// The CUDA majors that this cuDNN release was built for. Empty where the tables do not say for certain.
 std::vector<std::uint32_t> cudaMajorsOfCudnn(const Version& cudnn);
 std::optional<Capability> oldestGpuOfCudnn(const Version& cudnn);
+std::optional<Version> newestCudnnFor(Capability gpu, std::uint32_t cudaMajor);
 
 } // namespace cudiag

@@ -27,7 +27,7 @@ def test_the_report_names_each_library_and_its_package(box):
     owners = {library["role"]: library["package"] for library in torch["libraries"]}
     assert owners == {
         "runtime": "nvidia-cuda-runtime-cu12 12.6.77",
-        "cuDNN": "nvidia-cudnn-cu12 9.20.0.1",
+        "cuDNN": "nvidia-cudnn-cu12 9.10.2.21",
         "NCCL": "nvidia-nccl-cu12 2.21.5",
         "driver": None,
     }
@@ -277,6 +277,24 @@ def test_cudnn_older_than_the_build(box):
     box.delete(f"{SITE}/nvidia_cudnn*")
     box.add_wheel("cudnn", "9.1.0.70", *cudnn_files())
     box.check(PYTHON).blames("cudnn-mismatch", "9.5", "9.1.0.70", fix="nvidia-cudnn-cu12==9.5.1.17")
+
+
+def test_a_cudnn_that_has_dropped_the_gpu(box):
+    box.add_torch(requires=["nvidia-cudnn-cu12>=9"])
+    box.check(PYTHON, "--assume-gpu", "V100").is_quiet()
+    box.delete(f"{SITE}/nvidia_cudnn*")
+    box.add_wheel("cudnn", "9.20.0.1", *cudnn_files())
+    box.check(PYTHON, "--assume-gpu", "7.5").is_quiet()
+    box.check(PYTHON, "--assume-gpu", "V100").warns("cudnn-mismatch", "9.20", "V100", fix="nvidia-cudnn-cu12==9.10.2")
+
+
+def test_pythonhome_takes_the_place_of_the_base(box):
+    for prefix in ("/opt/own", "/opt/other"):
+        box.write(f"{prefix}/bin/python3.12", IMPORTER)
+        box.write(f"{prefix}/lib/python3.12/os.py")
+    box.install("/opt/other/lib/python3.12/site-packages", "torch", "2.2.0", CPU_TORCH)
+    box.check("/opt/own/bin/python3.12").is_quiet()
+    box.check("/opt/own/bin/python3.12", "--env", "PYTHONHOME=/opt/other").blames("cpu-only-build")
 
 
 def test_cudnn_mixed_from_two_releases(box):

@@ -176,7 +176,7 @@ class LinuxMachine(Machine):
             self.add_wheel("cuda_runtime", f"{cuda}.77", runtime(int(cuda[:2])))
             self.add_wheel("nvjitlink", "12.6.85", jit_link(6))
             self.add_wheel("cusparse", "12.5.4.2", sparse)
-            self.add_wheel("cudnn", "9.20.0.1", *cudnn_files(), major=int(cuda[:2]))
+            self.add_wheel("cudnn", "9.13.0.50" if cuda >= "13" else "9.10.2.21", *cudnn_files(), major=int(cuda[:2]))
             self.add_wheel("nccl", "2.21.5", nccl)
             links = [runtime(int(cuda[:2])), Elf(sparse.soname), Elf("libcudnn.so.9"), nccl]
             parts.append(user_of(*links, soname="libtorch_cuda.so", rpath=rpath, gpu_code=fatbin(*[targets] * 3)))
