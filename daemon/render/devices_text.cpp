@@ -164,9 +164,9 @@ std::string peersAsText(const Json& devices, const Style& style) {
 
 std::string managedAsText(const Json& gpu, const Style& style) {
     const std::string busId = stringAt(gpu, "bus_id");
-    std::string text = style.bold(busId.empty() ? "A GPU that cannot be named"
-                                                : cat("GPU at ", busId, ": \"", stringAt(gpu, "name"), '"')) +
-                       '\n';
+    const std::string model = stringAt(gpu, "name");
+    const std::string title = cat("GPU", busId.empty() ? "" : " at ", busId, ": \"", model, '"');
+    std::string text = style.bold(busId.empty() && model.empty() ? "A GPU that cannot be named" : title) + '\n';
     if (valueAt(gpu, "lost") == true)
         return text + row("State:", "Lost: it has fallen off the bus");
     text += row("UUID:", style.plain(textAt(gpu, "uuid")));

@@ -73,7 +73,7 @@ void devicePermissionDenied(const Facts& facts, Verdict& verdict) {
     }
     // One GPU that is kept for others does no harm.
     const auto& nodes = facts.kernel.nodes;
-    const auto isGpu = [](const DeviceNode& node) { return matchesPattern("*[0-9]", node.path); };
+    const auto isGpu = [](const DeviceNode& node) { return node.isGpu(); };
     const bool hasGpu = std::any_of(nodes.begin(), nodes.end(),
                                     [&](const DeviceNode& node) { return isGpu(node) && node.isPermitted; });
     const auto denied = std::find_if(nodes.begin(), nodes.end(), [&](const DeviceNode& node) {
@@ -138,18 +138,32 @@ void gpusHidden(const Facts& facts, Verdict& verdict) {
                                   {concern::driver}));
 }
 
+/// Under MPS one server holds the GPU for all its clients. A process's name is cut to 15 letters.
+bool isSharedThroughMps(const ManagedGpu& gpu, const Context& context) {
+    const auto isServer = [](const GpuHolder& holder) { return holder.name.starts_with("nvidia-cuda-mps"); };
+    return context.find("CUDA_MPS_PIPE_DIRECTORY") != nullptr ||
+           std::any_of(gpu.holders.begin(), gpu.holders.end(), isServer);
+}
+
 /// Empty for a GPU that would take another process.
-std::string whyUnavailable(const ManagedGpu& gpu) {
+std::string whyUnavailable(const ManagedGpu& gpu, const Context& context) {
     constexpr std::uint64_t contextBytes = 300 << 20; // About what a CUDA context takes before any work.
     if (gpu.isProhibited)
         return "has its compute mode set to prohibited";
     if (gpu.hasMigEnabled && gpu.migInstances == 0)
         return "has MIG on and no instance";
-    if (gpu.isExclusive && !gpu.holders.empty())
+    if (gpu.isExclusive && !gpu.holders.empty() && !isSharedThroughMps(gpu, context))
         return "is in exclusive mode and in use";
     const bool isFull = gpu.freeBytes && gpu.totalBytes && *gpu.totalBytes > 0 &&
                         *gpu.freeBytes < std::max(contextBytes, *gpu.totalBytes / 50);
     return isFull ? "has almost no memory free" : "";
+}
+
+const ManagedGpu* freeAmong(const std::vector<const ManagedGpu*>& gpus, const Context& context) {
+    for (const ManagedGpu* gpu : gpus)
+        if (!gpu->isLost && whyUnavailable(*gpu, context).empty())
+            return gpu;
+    return nullptr;
 }
 
 void gpuUnavailable(const Facts& facts, Verdict& verdict) {
@@ -160,16 +174,18 @@ void gpuUnavailable(const Facts& facts, Verdict& verdict) {
         for (const auto& managed : facts.devices->managed)
             if (lower(managed.busId) == gpu->busId)
                 visible.push_back(&managed);
-    const auto free = std::find_if(visible.begin(), visible.end(),
-                                   [](const ManagedGpu* gpu) { return whyUnavailable(*gpu).empty(); });
+    std::vector<const ManagedGpu*> all;
+    for (const auto& managed : facts.devices->managed)
+        all.push_back(&managed);
+    const ManagedGpu* freeInSight = freeAmong(visible, facts.context);
+    // A scheduler chose its job's GPUs, and the others are not the user's to take.
+    const ManagedGpu* free = freeInSight || facts.surroundings.scheduler ? freeInSight : freeAmong(all, facts.context);
     for (const ManagedGpu* gpu : visible) {
-        const std::string why = whyUnavailable(*gpu);
+        const std::string why = whyUnavailable(*gpu, facts.context);
         const auto isOurs = [&](const GpuHolder& holder) { return holder.pid == facts.context.pid; };
         if ((why.empty() && gpu->holders.empty()) || std::any_of(gpu->holders.begin(), gpu->holders.end(), isOurs))
             continue;
-        const Severity severity = why.empty()             ? Severity::Note
-                                  : free == visible.end() ? Severity::Error
-                                                          : Severity::Warning;
+        const Severity severity = why.empty() ? Severity::Note : freeInSight ? Severity::Warning : Severity::Error;
         Finding& finding =
             verdict.add(severity, gpu->busId,
                         cat("The ", gpu->name, " at ", gpu->busId, ' ', why.empty() ? "is in use, and has room" : why),
@@ -178,9 +194,9 @@ void gpuUnavailable(const Facts& facts, Verdict& verdict) {
             finding.evidence.push_back(
                 {cat("It is held by ", holder.name.empty() ? "another user's or container's process" : holder.name,
                      " (pid ", holder.pid, ')')});
-        if (!why.empty() && free != visible.end())
+        if (!why.empty() && free != nullptr)
             finding.fixes.push_back(
-                {"Use a free GPU", exportCommand(facts.context, "CUDA_VISIBLE_DEVICES", (*free)->uuid)});
+                {"Use a free GPU", exportCommand(facts.context, "CUDA_VISIBLE_DEVICES", free->uuid)});
         if (gpu->isProhibited || (gpu->hasMigEnabled && gpu->migInstances == 0))
             finding.fixes.push_back(asRoot(
                 facts, gpu->isProhibited ? "Set the default compute mode" : "Make a MIG instance, or turn MIG off",

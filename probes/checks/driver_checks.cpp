@@ -67,7 +67,9 @@ std::string whyUnsupported(const Facts& facts, const Gpu& gpu, const Version& dr
     const Capability capability = *gpu.model.capability;
     const auto support = supportOf(capability);
     const Version branch = driver.first(1);
-    if (support.lastDriverBranch && branch > *support.lastDriverBranch)
+    // Windows counts on within a branch: its 581 and 582 are of branch 580.
+    const std::uint32_t leeway = facts.host.isWsl ? 9 : 0;
+    if (support.lastDriverBranch && branch.majorNumber() > support.lastDriverBranch->majorNumber() + leeway)
         return cat("Driver ", driver, " no longer supports your ", gpu.text(), ": branch ", *support.lastDriverBranch,
                    " was the last");
     // A card can run on a branch a little before the one that came with its first toolkit.
@@ -96,6 +98,8 @@ void driverGpuUnsupported(const Facts& facts, Verdict& verdict) {
         return verdict.skip("there is no driver and GPU to compare");
     std::vector<std::pair<const Gpu*, std::string>> unsupported;
     for (const Gpu* gpu : gpus) {
+        if (wasReached(facts, *gpu) && !facts.isDriverAssumed)
+            continue;
         if (!gpu->model.capability)
             verdict.unknown(cat("the tables do not have ", gpu->model.name));
         else if (std::string why = whyUnsupported(facts, *gpu, *version); !why.empty())

@@ -127,6 +127,11 @@ void containerWithoutGpu(const Facts& facts, Verdict& verdict) {
 void gpuNeedsReset(const Facts& facts, Verdict& verdict) {
     if (facts.hardware.gpus.empty() || facts.isDriverAssumed)
         return verdict.skip("there is no real GPU to look at");
+    const auto addRecovery = [&](Finding& finding) {
+        finding.fixes.push_back(reboot(facts, "Reboot; if it is still gone, switch the power off and on"));
+        finding.fixes.push_back(
+            {"If it comes back, suspect power, heat or the card, and test it with NVIDIA's DCGM", "dcgmi diag -r 3"});
+    };
     for (const auto& gpu : facts.hardware.gpus) {
         std::string why = gpu.hasFallenOffBus ? "has fallen off the PCI bus" : "";
         for (const auto& managed : facts.devices ? facts.devices->managed : std::vector<ManagedGpu>{})
@@ -143,9 +148,16 @@ void gpuNeedsReset(const Facts& facts, Verdict& verdict) {
         else
             finding.fixes.push_back(
                 asRoot(facts, "Stop what uses it, and reset it", {"nvidia-smi --gpu-reset -i " + gpu.busId}));
-        finding.fixes.push_back(reboot(facts, "Reboot; if it is still gone, switch the power off and on"));
-        finding.fixes.push_back(
-            {"If it comes back, suspect power, heat or the card, and test it with NVIDIA's DCGM", "dcgmi diag -r 3"});
+        addRecovery(finding);
+    }
+    // NVML gives no handle to a lost GPU, and so no address.
+    const auto isLost = [](const ManagedGpu& gpu) { return gpu.isLost && gpu.busId.empty(); };
+    if (verdict.findings().empty() && facts.devices &&
+        std::any_of(facts.devices->managed.begin(), facts.devices->managed.end(), isLost)) {
+        Finding& finding = verdict.add(driverWorks(facts) ? Severity::Warning : Severity::Error, "lost",
+                                       "A GPU is lost to the driver", {concern::driver});
+        finding.evidence = {{"NVML counts it, and answers \"GPU is lost\". nvidia-smi shows its address"}};
+        addRecovery(finding);
     }
 }
 

@@ -71,6 +71,12 @@ bool driverWorks(const Facts& facts) {
     return facts.devices && facts.devices->outcome == DriverOutcome::Works && !facts.devices->devices.empty();
 }
 
+bool wasReached(const Facts& facts, const Gpu& gpu) {
+    const auto isIt = [&](const CudaDevice& device) { return lower(device.busId) == gpu.busId; };
+    return driverWorks(facts) && !gpu.isAssumed &&
+           std::any_of(facts.devices->devices.begin(), facts.devices->devices.end(), isIt);
+}
+
 std::string whyKernelIsOutOfScope(const Facts& facts) {
     if (facts.isDriverAssumed)
         return "a healthy driver is assumed";
@@ -96,10 +102,17 @@ std::vector<const Gpu*> visibleGpus(const Facts& facts, const Context& context) 
     if (context.find("CUDA_VISIBLE_DEVICES") == nullptr || gpus.empty() || gpus[0]->isAssumed)
         return gpus;
     std::vector<const Gpu*> visible;
+    // The worker ran with these variables, so the driver itself has said which GPUs they leave.
+    const auto isAsAsked = [&](const char* name) { return context.value(name) == facts.context.value(name); };
+    if (facts.context.find("CUDA_VISIBLE_DEVICES") != nullptr && isAsAsked("CUDA_VISIBLE_DEVICES") &&
+        isAsAsked("CUDA_DEVICE_ORDER"))
+        std::copy_if(gpus.begin(), gpus.end(), std::back_inserter(visible),
+                     [&](const Gpu* gpu) { return wasReached(facts, *gpu); });
+    if (!visible.empty())
+        return visible;
     // A container sees all the host's GPUs on the bus, and numbers only those that it has nodes for.
     const auto& nodes = facts.kernel.nodes;
-    const auto given =
-        std::count_if(nodes.begin(), nodes.end(), [](const auto& node) { return matchesPattern("*[0-9]", node.path); });
+    const auto given = std::count_if(nodes.begin(), nodes.end(), [](const auto& node) { return node.isGpu(); });
     const bool hasFewer = facts.host.container != Container::None && given > 0 && given < std::ssize(gpus);
     for (const auto& entry : split(context.value("CUDA_VISIBLE_DEVICES"), ",")) {
         if (hasFewer && toInteger(entry) >= given)

@@ -23,6 +23,9 @@ const DriverLibrary* systemDriverLibrary(const Facts& facts);
 /// The worker reached a GPU. That outranks whatever the files suggest.
 bool driverWorks(const Facts& facts);
 
+/// The worker reached this GPU.
+bool wasReached(const Facts& facts, const Gpu& gpu);
+
 /// Why the kernel module and its device nodes are not to be judged here; empty where they are.
 std::string whyKernelIsOutOfScope(const Facts& facts);
 

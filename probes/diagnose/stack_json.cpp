@@ -126,7 +126,8 @@ private:
     }
 
     void addLinuxDriver() {
-        const auto& module = facts_.kernel.loaded;
+        // A sandbox may hide the module of a driver that works.
+        const auto module = !facts_.kernel.loaded && driverWorks(facts_) ? KernelModule{} : facts_.kernel.loaded;
         if (!facts_.isDriverAssumed && !facts_.host.isWsl && !facts_.host.isJetson)
             add("kernel-driver", "Kernel module",
                 !module           ? "not loaded"

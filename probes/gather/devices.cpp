@@ -102,7 +102,11 @@ std::optional<std::string> findNvrtc(System& system, const Environment& variable
 }
 
 NvrtcResult probeNvrtc(System& system, const Environment& variables, const std::string& library) {
-    const auto output = runWorker(system, variables, {worker::nvrtcJob, library});
+    // A toolkit need not be on the loader's path, and NVRTC opens its builtins by name alone.
+    Environment withToolkit = variables;
+    std::string& path = withToolkit[native::os() == Os::MacOs ? "DYLD_LIBRARY_PATH" : "LD_LIBRARY_PATH"];
+    path += cat(path.empty() ? "" : ":", parentOf(library));
+    const auto output = runWorker(system, withToolkit, {worker::nvrtcJob, library});
     if (!output)
         return {.library = library, .detail = output.error().message, .wasTried = false};
     return readNvrtcResult(*output, library);

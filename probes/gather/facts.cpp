@@ -40,14 +40,20 @@ void askDriver(System& system, const Request& request, Facts& facts) {
     } else if (!request.trial) {
         report(request, "asking the driver");
         facts.devices = probeDevices(system, {facts.context.environment(), library, request.smoke});
-        // The driver makes missing device nodes when it starts, and that is no reason to ask it again.
+        // The driver loads its module and makes its nodes when it starts, and that is no reason to ask it again.
         System afterwards = system.on(system.machine());
-        facts.kernel.nodes = gatherKernelDriver(afterwards, facts.host).nodes;
+        KernelDriver kernel = gatherKernelDriver(afterwards, facts.host);
+        facts.kernel.loaded = std::move(kernel.loaded);
+        facts.kernel.nodes = std::move(kernel.nodes);
         facts.devicesKey = devicesKeyOf(system, facts, library);
     }
     if (!facts.devices)
         return;
     addObservedGpus(facts.hardware, *facts.devices);
+    const bool listsAll = facts.devices->managementOutcome == DriverOutcome::Works ||
+                          facts.context.find("CUDA_VISIBLE_DEVICES") == nullptr;
+    if (facts.host.container != Container::None && !facts.devices->devices.empty() && listsAll)
+        dropUnobservedGpus(facts.hardware, *facts.devices);
     facts.isCutOffByCgroup =
         facts.devices->outcome == DriverOutcome::InitFailed && isForbiddenByCgroup(system, "/dev/nvidiactl");
 }

@@ -169,4 +169,14 @@ void addObservedGpus(Hardware& hardware, const DeviceReport& devices) {
         hardware.doubt.clear();
 }
 
+void dropUnobservedGpus(Hardware& hardware, const DeviceReport& devices) {
+    Strings observed;
+    for (const auto& managed : devices.managed)
+        observed.push_back(lower(managed.busId));
+    for (const auto& device : devices.devices)
+        observed.push_back(lower(device.busId));
+    if (!has(observed, ""))
+        std::erase_if(hardware.gpus, [&](const Gpu& gpu) { return !has(observed, gpu.busId); });
+}
+
 } // namespace cudiag

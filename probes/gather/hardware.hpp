@@ -38,4 +38,7 @@ Hardware parseMacDisplays(std::string_view profile);
 /// What the driver itself reported outranks the tables.
 void addObservedGpus(Hardware& hardware, const DeviceReport& devices);
 
+/// For a container, where the bus shows all of the host's GPUs, and the driver only those that it was given.
+void dropUnobservedGpus(Hardware& hardware, const DeviceReport& devices);
+
 } // namespace cudiag

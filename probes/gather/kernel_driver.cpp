@@ -164,7 +164,7 @@ const DeviceNode* KernelDriver::node(std::string_view path) const {
 }
 
 bool KernelDriver::hasGpuNode() const {
-    return std::any_of(nodes.begin(), nodes.end(), [](const auto& one) { return matchesPattern("*[0-9]", one.path); });
+    return std::any_of(nodes.begin(), nodes.end(), [](const auto& one) { return one.isGpu(); });
 }
 
 bool isOlderKernel(std::string_view left, std::string_view right) {

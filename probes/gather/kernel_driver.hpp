@@ -22,6 +22,9 @@ struct DeviceNode {
     FileInfo info;
     std::string group;
     bool isPermitted = false;
+
+    /// As /dev/nvidia0 is, and /dev/nvidiactl is not.
+    bool isGpu() const { return matchesPattern("*[0-9]", path); }
 };
 
 /// NVIDIA's Linux kernel module, loaded and on disk, and its device nodes.

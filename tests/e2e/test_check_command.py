@@ -41,7 +41,9 @@ def test_the_versions_of_the_real_toolkit():
 @needs_toolkit
 def test_what_the_driver_reports_outranks_the_bus(tmp_path):
     stand_in_driver(tmp_path)
-    facts = check_with_driver(tmp_path).is_quiet().report["facts"]
+    report = check_with_driver(tmp_path).is_quiet().report
+    facts = report["facts"]
+    assert [row["status"] for row in report["stack"] if row["layer"] == "kernel-driver"] == ["ok"]
     assert ("8.9" in [gpu["capability"] for gpu in facts["gpus"]], facts["driver"]["cuda_version"]) == (True, "12.4")
 
 
@@ -209,3 +211,34 @@ def test_the_page_of_codes_is_current():
 def test_every_code_is_named_by_a_test():
     tests = "".join(path.read_text() for path in (REPOSITORY / "tests/e2e").glob("test_*.py"))
     assert [check["code"] for check in cudiag_json("explain")["checks"] if f'"{check["code"]}"' not in tests] == []
+
+
+@needs_toolkit
+def test_an_exclusive_gpu_is_shared_under_mps(tmp_path):
+    stand_in_driver(tmp_path)
+    stand_in_nvml(tmp_path, holders=1, compute_mode=3)
+    check_with_driver(tmp_path).blames("gpu-unavailable", "exclusive")
+    check_with_driver(tmp_path, "--env", "CUDA_MPS_PIPE_DIRECTORY=/run/mps").is_quiet()
+
+
+@needs_toolkit
+def test_only_the_gpu_that_the_driver_picks_is_judged(tmp_path):
+    stand_in_driver(tmp_path, gpus=2)
+    stand_in_nvml(tmp_path, gpus=2, full_gpu=1)
+    check_with_driver(tmp_path, "--env", "CUDA_VISIBLE_DEVICES=0").is_quiet()
+    stand_in_nvml(tmp_path, gpus=2, full_gpu=0)
+    check_with_driver(tmp_path, "--env", "CUDA_VISIBLE_DEVICES=0").blames("gpu-unavailable", fix="GPU-01112233")
+
+
+@needs_toolkit
+def test_a_gpu_that_the_driver_opened_is_supported_whatever_the_tables_say(tmp_path):
+    stand_in_driver(tmp_path, gpus=2, major=3, minor=5)
+    stand_in_nvml(tmp_path, gpus=2)
+    assert "driver-gpu-unsupported" not in check_with_driver(tmp_path, "--env", "CUDA_VISIBLE_DEVICES=0").warnings
+
+
+@needs_toolkit
+def test_a_lost_gpu_has_no_address(tmp_path):
+    stand_in_driver(tmp_path)
+    stand_in_nvml(tmp_path, gpus=2, lost_gpu=1)
+    check_with_driver(tmp_path).warns("gpu-needs-reset", "lost")

@@ -238,6 +238,12 @@ def test_wsl(box):
     box.check(PYTHON).blames("wsl-linux-driver", "/opt/driver", verified=True)
 
 
+@pytest.mark.parametrize("driver, causes", [("582.28", []), ("591.44", ["driver-gpu-unsupported"])])
+def test_windows_numbers_its_drivers_on_within_a_branch(box, driver, causes):
+    box.become_wsl()
+    assert box.check("--assume-gpu", "GTX 1080", "--assume-driver", driver).causes == causes
+
+
 def test_a_jetson_has_no_gpu_on_the_bus(tmp_path):
     box = LinuxMachine(tmp_path, gpus=(), driver="")
     box.write("/proc/device-tree/compatible", "nvidia,p3737\0nvidia,tegra234\0")

@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support.drivers import CUDA_8, TOOLKIT, needs_toolkit, stand_in_driver, stand_in_nvml
+from support.drivers import CUDA_8, TOOLKIT, compile_stand_in, needs_toolkit, stand_in_driver, stand_in_nvml
 from support.program import cudiag, cudiag_json
 
 pytestmark = needs_toolkit
@@ -204,6 +204,22 @@ def test_nvrtc_compiles_without_touching_the_driver_and_a_broken_one_fails(tmp_p
     shutil.copy(tmp_path / "libcuda.so.1", tmp_path / "libnvrtc.so.12")
     finding = cudiag_json("devices", "--smoke", env=env)["findings"][1]
     assert finding["code"] == "smoke-test-failed" and finding["message"].startswith(f"{tmp_path}/libnvrtc.so.12")
+
+
+def test_nvrtc_finds_its_builtins_in_a_toolkit_that_is_off_the_path(tmp_path, on_path):
+    stand_in_driver(tmp_path)
+    folder = tmp_path / "toolkit/lib64"
+    compile_stand_in(folder, "libnvrtc", {})
+    env = on_path | {"CUDA_HOME": str(folder.parent)}
+    assert not cudiag_json("devices", "--smoke", env=env)["nvrtc"]["passed"]
+    shutil.copy(folder / "libnvrtc.so.1", folder / "libstand-in-builtins.so")
+    assert cudiag_json("devices", "--smoke", env=env)["nvrtc"]["passed"]
+
+
+def test_a_gpu_with_no_bus_has_its_name(tmp_path, on_path):
+    stand_in_driver(tmp_path)
+    stand_in_nvml(tmp_path, no_pci=1)
+    assert 'GPU: "NVIDIA GeForce RTX 4090"' in cudiag("devices", env=on_path).stdout
 
 
 def test_a_secret_reaches_no_output(tmp_path, on_path):

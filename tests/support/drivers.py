@@ -43,8 +43,8 @@ def stand_in_driver(folder: Path, **settings: str | int) -> Path:
 
 
 def stand_in_nvml(folder: Path, **settings: str | int) -> Path:
-    """Driver 550.90.07. Settings: gpus, holders, free_bytes, compute_mode, mig_instances, lost_gpu, pending_remap, old,
-    and the ways to misbehave that the driver has."""
+    """Driver 550.90.07. Settings: gpus, holders, free_bytes, compute_mode, mig_instances, lost_gpu, full_gpu,
+    pending_remap, no_pci, old, and the ways to misbehave that the driver has."""
     return compile_stand_in(folder, "libnvidia-ml", settings)
 
 

@@ -78,3 +78,14 @@ TEST_CASE("the build that is advised suits everything, whatever the GPU and driv
     CHECK_FALSE(nearestFitBuild("torch", {}, {{{3, 0}}}));
     CHECK_FALSE(nearestFitBuild("torch", {}, {{{12, 0}}, {}, Version{3, 8}}));
 }
+
+TEST_CASE("a container keeps only the GPUs that its driver lists") {
+    const Hardware onBus{{{.busId = "0000:01:00.0"}, {.busId = "0000:0a:00.0"}, {.busId = "0000:0b:00.0"}}};
+    Hardware hardware = onBus;
+    dropUnobservedGpus(hardware, {.devices = {{.busId = "0000:0A:00.0"}}, .managed = {{.busId = "0000:0B:00.0"}}});
+    REQUIRE(hardware.gpus.size() == 2);
+    CHECK(hardware.gpus[0].busId == "0000:0a:00.0");
+    hardware = onBus;
+    dropUnobservedGpus(hardware, {.devices = {{.busId = "0000:0a:00.0"}}, .managed = {{.isLost = true}}});
+    CHECK(hardware.gpus.size() == 3);
+}

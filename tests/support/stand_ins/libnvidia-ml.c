@@ -10,6 +10,9 @@
 #ifndef COMPUTE_MODE
 #define COMPUTE_MODE 0
 #endif
+#ifndef FULL_GPU
+#define FULL_GPU -1
+#endif
 #ifndef LOST_GPU
 #define LOST_GPU -1
 #endif
@@ -72,14 +75,18 @@ int nvmlDeviceGetPciInfo_v3(unsigned* gpu, PciInfo* info) {
     snprintf(info->busId, sizeof info->busId, "00000000:%02X:00.0", 1 + 9 * *gpu);
 #endif
     snprintf(info->shortBusId, sizeof info->shortBusId, "0000:%02X:00.0", 1 + 9 * *gpu);
+#ifdef NO_PCI
+    return NOT_SUPPORTED;
+#else
     return 0;
+#endif
 }
 
 int nvmlDeviceGetMemoryInfo(unsigned* gpu, unsigned long long totalFreeUsed[3]) {
     ENTER;
     totalFreeUsed[0] = 25757220864;
-    totalFreeUsed[1] = FREE_BYTES;
-    totalFreeUsed[2] = totalFreeUsed[0] - FREE_BYTES;
+    totalFreeUsed[1] = (int)*gpu == FULL_GPU ? 0 : FREE_BYTES;
+    totalFreeUsed[2] = totalFreeUsed[0] - totalFreeUsed[1];
     return 0;
 }
 
