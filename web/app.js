@@ -1,20 +1,26 @@
 import { adoptToken } from "./lib/api.js";
 import { announce, byId, fill, h } from "./lib/dom.js";
-import { addressOf, currentRoute, viewNamed } from "./lib/route.js";
+import { addressOf, currentRoute } from "./lib/route.js";
 import { connect, poll, session } from "./lib/session.js";
 import { copyable, emptyState, errorNotice, loading } from "./parts/common.js";
 import { buildFrame } from "./parts/frame.js";
-import "./views/overview.js";
+import { devicesView } from "./views/devices.js";
+import { historyView } from "./views/history.js";
+import { librariesView } from "./views/libraries.js";
+import { overviewView } from "./views/overview.js";
+import { targetsView } from "./views/targets.js";
+import { triageView } from "./views/triage.js";
+import { versionsView } from "./views/versions.js";
 
-/** @type {{name: import("./lib/icons.js").IconName, title: string}[]} */
+/** @type {{name: import("./lib/icons.js").IconName, title: string, build: () => View}[]} */
 const views = [
-  { name: "overview", title: "Overview" },
-  { name: "targets", title: "Targets" },
-  { name: "libraries", title: "Libraries" },
-  { name: "devices", title: "Devices" },
-  { name: "versions", title: "Versions" },
-  { name: "history", title: "History" },
-  { name: "triage", title: "Triage" },
+  { name: "overview", title: "Overview", build: overviewView },
+  { name: "targets", title: "Targets", build: targetsView },
+  { name: "libraries", title: "Libraries", build: librariesView },
+  { name: "devices", title: "Devices", build: devicesView },
+  { name: "versions", title: "Versions", build: versionsView },
+  { name: "history", title: "History", build: historyView },
+  { name: "triage", title: "Triage", build: triageView },
 ];
 
 /** What stands in for a view that cannot be shown. */
@@ -22,13 +28,6 @@ const placeholders = {
   waiting: () => loading("Looking at this machine for the first time…"),
   // This wait is usually too short for anything drawn in it to be more than a flicker.
   opening: () => h("p", "quiet late", "Loading…"),
-  incomplete: () =>
-    emptyState(
-      "unplugged",
-      "This view did not arrive",
-      "The daemon was not answering when the page asked for it.",
-      h("button", { class: "button", click: () => location.reload() }, "Reload"),
-    ),
   locked: () =>
     emptyState(
       "lock",
@@ -72,18 +71,17 @@ function draw(hasMoved) {
 
   drawFrame(session, name);
   if (link === "locked") return showPlaceholder("locked");
-  if (!views.some((each) => each.name === name)) return showPlaceholder("unknown");
-  const build = viewNamed(name, redraw);
-  if (link === "connecting") return showPlaceholder("opening");
+  const wanted = views.find((each) => each.name === name);
+  if (!wanted) return showPlaceholder("unknown");
+  if (!report && link === "connecting") return showPlaceholder("opening");
   if (!report)
     return showPlaceholder(
       link === "lost" ? "lost" : session.problems.length > 0 && session.step === null ? "failed" : "waiting",
     );
-  if (typeof build !== "function") return showPlaceholder(build === "failed" ? "incomplete" : "opening");
   if (shown.name === name && report === shown.report && !hasMoved) return;
 
   if (shown.report && shown.report.summary !== report.summary) announce(report.summary);
-  const view = (shown.name === name && shown.view) || build();
+  const view = (shown.name === name && shown.view) || wanted.build();
   if (view !== shown.view) {
     fill(main, view.element);
     window.scrollTo(0, 0);
@@ -98,10 +96,6 @@ function draw(hasMoved) {
   }
 }
 
-function redraw() {
-  draw(false);
-}
-
 adoptToken();
 window.addEventListener("hashchange", () => {
   adoptToken();
@@ -109,6 +103,4 @@ window.addEventListener("hashchange", () => {
   if (session.link !== "live") poll();
 });
 draw(true);
-connect(redraw);
-// The other views follow soon, so that they can still be read if the daemon stops.
-setTimeout(() => views.forEach(({ name }) => viewNamed(name, redraw)), 2000);
+connect(() => draw(false));

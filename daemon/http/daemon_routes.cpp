@@ -1,6 +1,8 @@
 // The routes about the daemon itself, and the files inside the program.
+#include "daemon/http/page.hpp"
 #include "daemon/http/routes.hpp"
 #include "daemon/render/prometheus.hpp"
+#include "daemon/store/daemon_files.hpp"
 #include "probes/base/embedded.hpp"
 
 #include <nlohmann/json.hpp>
@@ -67,8 +69,19 @@ Reply getSchema(Monitor& /*monitor*/, const HttpRequest& /*request*/) {
     return embedded("schema/openapi.json");
 }
 
-Reply getPage(Monitor& /*monitor*/, const HttpRequest& request) {
-    return embedded(request.path == "/" ? "web/index.html" : "web" + request.path);
+Reply getPage(Monitor& monitor, const HttpRequest& request) {
+    if (request.path != "/")
+        return embedded("web" + request.path);
+    static const auto page = JoinedPage::of(daemonFiles());
+    const auto nonce = page ? randomToken() : page.error();
+    if (!nonce)
+        return Error{Failure::Other, nonce.error().message};
+    // Anyone may fetch the page, so only its owner's holds the report.
+    const SharedSnapshot latest = request.isFromOwner ? monitor.latest() : nullptr;
+    HttpResponse response =
+        textResponse(mediaTypeOf(".html"), page->with(*nonce, latest ? std::string_view(latest->report) : ""));
+    response.nonce = response.digest = *nonce;
+    return response;
 }
 
 } // namespace cudiag::route

@@ -6,13 +6,10 @@
 namespace cudiag {
 namespace {
 
-constexpr std::string_view headersOfEveryReply =
-    "Cache-Control: private, no-cache\r\n"
-    "Content-Security-Policy: default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
-    "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'\r\n"
-    "Cross-Origin-Resource-Policy: same-origin\r\n"
-    "Referrer-Policy: same-origin\r\n"
-    "X-Content-Type-Options: nosniff\r\n";
+constexpr std::string_view headersOfEveryReply = "Cache-Control: private, no-cache\r\n"
+                                                 "Cross-Origin-Resource-Policy: same-origin\r\n"
+                                                 "Referrer-Policy: same-origin\r\n"
+                                                 "X-Content-Type-Options: nosniff\r\n";
 
 std::string_view reasonFor(int status) {
     switch (status) {
@@ -96,6 +93,9 @@ std::string headOf(const HttpResponse& response, bool keepsAlive) {
         add("ETag: \"", response.digest, "\"\r\n");
     for (const auto& line : response.headers)
         add(line, "\r\n");
+    const std::string own = response.nonce.empty() ? "'self'" : cat("'nonce-", response.nonce, '\'');
+    add("Content-Security-Policy: default-src 'none'; script-src ", own, "; style-src ", own,
+        "; img-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'\r\n");
     add(headersOfEveryReply, "Connection: ", keepsAlive ? "keep-alive" : "close", "\r\n\r\n");
     return head;
 }

@@ -43,6 +43,7 @@ struct HttpResponse {
     std::shared_ptr<const void> keeper; ///< Keeps `body` alive, unless that is part of the program.
     std::string digest;                 ///< The ETag, without its quotes.
     Strings headers;                    ///< Further lines, as "Name: value". Never text from a client.
+    std::string nonce;                  ///< Marks the inline styles and scripts that a page may use.
     bool isEventStream = false;         ///< Events follow the body, until the client leaves.
 };
 

@@ -34,6 +34,8 @@ std::string lineIn(const std::string& folder, std::string_view name) {
     return std::string(trim(readOwnFile(joinPath(folder, name)).valueOr()));
 }
 
+} // namespace
+
 Result<std::string> randomToken() {
     std::array<unsigned char, tokenLength> bytes{};
     const Descriptor source(open("/dev/urandom", O_RDONLY | O_CLOEXEC));
@@ -44,8 +46,6 @@ Result<std::string> randomToken() {
         token += hexDigits[byte % hexDigits.size()];
     return token;
 }
-
-} // namespace
 
 Result<Descriptor> lockStateFolder(const std::string& folder) {
     const std::string path = joinPath(folder, state_file::lock);

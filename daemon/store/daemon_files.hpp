@@ -9,6 +9,9 @@ namespace cudiag {
 /// Holds the folder until the descriptor is closed or the process ends. Fails if another daemon has it.
 Result<Descriptor> lockStateFolder(const std::string& folder);
 
+/// 64 hex digits that cannot be guessed.
+Result<std::string> randomToken();
+
 /// The token for other users, made on first use and then kept.
 Result<std::string> accessToken(const std::string& folder);
 

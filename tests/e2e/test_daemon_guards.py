@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import resource
 import select
 import signal
@@ -47,7 +48,10 @@ def test_pages_come_from_the_program_under_a_strict_policy(daemon):
     page = daemon.ask("GET", "/")
     policy = page.headers["Content-Security-Policy"]
     assert "default-src 'none'" in policy and "frame-ancestors 'none'" in policy and "unsafe" not in policy
-    assert page.body == (REPOSITORY / "web/index.html").read_bytes()
+    (nonce,) = set(re.findall(r' nonce="(\w+)"', page.body.decode()))
+    assert f"script-src 'nonce-{nonce}'; style-src 'nonce-{nonce}';" in policy
+    assert nonce not in daemon.ask("GET", "/").body.decode()
+    assert daemon.ask("GET", "/index.html").body == (REPOSITORY / "web/index.html").read_bytes()
     assert "Set-Cookie" not in page.headers and "Access-Control-Allow-Origin" not in page.headers
     assert daemon.ask("GET", "/../schema/openapi.json").status == 404
 
@@ -67,6 +71,8 @@ def test_another_user_needs_the_token(daemon):
     assert status("/api/v1/report", "-H", "Authorization: Bearer " + "0" * 64) == "401"
     assert status("/api/v1/report", "-H", token_header(daemon)) == "200"
     assert status("/") == "200"
+    page = subprocess.check_output(["curl", "-s", daemon.url], env={"PATH": os.defpath}, **NOBODY)
+    assert APP.encode() not in page and APP.encode() in daemon.ask("GET", "/").body
 
 
 @needs_root

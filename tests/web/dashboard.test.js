@@ -240,7 +240,11 @@ test("a pasted error leads to its cause, and the copied report is redacted", asy
 });
 
 test("a path that holds markup stays text in every view", async (t) => {
-  const page = await open(t, await ownDaemon(t, "workstation", `/opt/${markup}/run`), "/");
+  const daemon = await ownDaemon(t, "workstation", `/opt/${markup}/run`);
+  await daemon.post("/runs");
+  await daemon.post("/targets", { path: `/opt/${markup}/run`, env: { PATH: `</script>${markup}<!--` } });
+  await daemon.post("/runs");
+  const page = await open(t, daemon, "/");
   for (const view of views) {
     await visit(page, view);
     if (["overview", "targets", "libraries"].includes(view)) await see(page.locator("main"), markup);
@@ -294,10 +298,15 @@ test("someone else sees a locked page until the address brings the token", async
   await loadFault(page).waitFor();
 });
 
-test("a view that could not be fetched says so, and a reload mends it", async (t) => {
-  const prepare = (page) => page.route("**/views/devices.js", (route) => route.abort(), { times: 1 });
-  const page = await open(t, faulty, "/devices", { prepare });
-  await press(page, "Reload");
+test("the owner's page shows the report before any request is answered", async (t) => {
+  const page = await open(t, faulty, "/", { prepare: (each) => each.route("**/api/**", () => {}) });
+  await loadFault(page).waitFor();
+  await see(page, "Connecting");
+});
+
+test("the modules also run as they are written, each in its own file", async (t) => {
+  const page = await open(t, faulty, "/");
+  await Promise.all([page.waitForResponse("**/views/devices.js"), page.goto(`${faulty.url}/index.html#/devices`)]);
   await see(page.locator(".device"), "RTX 4090");
 });
 

@@ -1,41 +1,4 @@
-// An address is #/VIEW?QUERY, and a view is views/VIEW.js with styles/VIEW.css.
-import { h } from "./dom.js";
-
-/** @type {Map<string, (() => View) | "loading" | "failed">} */
-const builders = new Map();
-
-/**
- * @param {string} name
- * @param {() => View} build
- */
-export function defineView(name, build) {
-  builders.set(name, build);
-}
-
-/** @param {HTMLElement} element */
-function loaded(element) {
-  return new Promise((resolve, reject) => {
-    element.addEventListener("load", resolve);
-    element.addEventListener("error", reject);
-    document.head.appendChild(element);
-  });
-}
-
-/**
- * Fetches a view when it is first wanted, since each file delays the first paint. Safari 11 has no import().
- * @param {string} name
- * @param {() => void} onSettled
- */
-export function viewNamed(name, onSettled) {
-  if (!builders.has(name)) {
-    builders.set(name, "loading");
-    loaded(h("link", { rel: "stylesheet", href: `styles/${name}.css` }))
-      .then(() => loaded(h("script", { type: "module", src: `views/${name}.js` })))
-      .catch(() => builders.set(name, "failed"))
-      .then(onSettled);
-  }
-  return builders.get(name);
-}
+// An address is #/VIEW?QUERY.
 
 export function currentRoute() {
   const [, name, query] = /^#?\/?([^?]*)\??(.*)/.exec(location.hash) || ["", "", ""];

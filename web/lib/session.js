@@ -1,11 +1,15 @@
 // Keeps the latest report and the daemon's state. Events make it prompt; polling makes it right without them.
 import { ApiError, get, latestOnly, readEvents, request } from "./api.js";
+import { byId } from "./dom.js";
 
 const pollMs = 2000;
 const pollBesideEventsMs = 15000;
 
+/** The daemon puts it in its owner's page, so that the first paint waits for no request. */
+const firstReport = JSON.parse(byId("first-report").textContent || "null");
+
 /** @type {Session} */
-export const session = { link: "connecting", report: null, step: null, problems: [] };
+export const session = { link: "connecting", report: firstReport, step: null, problems: [] };
 
 /** @type {"closed" | "opening" | "open"} */
 let stream = "closed";
@@ -29,7 +33,14 @@ function onFailure(error) {
   else if (status !== 503 && error instanceof Error) update({ link: "live", problems: [error.message] });
 }
 
-const takeReport = latestOnly((/** @type {Diagnosis} */ report) => update({ report, link: "live" }), onFailure);
+/** @param {Diagnosis} report */
+function onReport(report) {
+  const known = session.report;
+  const isKnown = known && report.id && known.id === report.id && known.created_at === report.created_at;
+  update({ report: isKnown ? known : report, link: "live" });
+}
+
+const takeReport = latestOnly(onReport, onFailure);
 
 function fetchReport() {
   return takeReport(get("/report"));
@@ -79,8 +90,17 @@ export async function poll() {
 export async function connect(listener) {
   onChange = listener;
   document.addEventListener("visibilitychange", () => document.hidden || poll());
+  if (session.report) await afterPaint();
   await fetchReport();
   poll();
+}
+
+/** A hidden tab paints nothing, so the wait has a limit. */
+function afterPaint() {
+  return new Promise((resolve) => {
+    requestAnimationFrame(() => setTimeout(resolve));
+    setTimeout(resolve, 300);
+  });
 }
 
 /** @param {{smoke?: boolean}} options */

@@ -1,6 +1,6 @@
 import { announce, fill, h } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
-import { addressOf, defineView } from "../lib/route.js";
+import { addressOf } from "../lib/route.js";
 import { runNow } from "../lib/session.js";
 import { distinctBy, joined, leafOf } from "../lib/words.js";
 import { actionButton, bar, emptyState, mark, notice, pageHead, path, section } from "../parts/common.js";
@@ -107,7 +107,7 @@ function coverageCards(targets) {
 }
 
 /** @returns {View} */
-function devicesView() {
+export function devicesView() {
   const trouble = h("div", "trouble");
   const smoke = actionButton({ class: "button primary" }, trouble, runSmokeTest, icon("play"), "Run the smoke test");
   const content = h("div");
@@ -136,5 +136,3 @@ function devicesView() {
     },
   };
 }
-
-defineView("devices", devicesView);

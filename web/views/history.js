@@ -1,7 +1,7 @@
 import { get, latestOnly } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
-import { addressOf, addressWith, defineView } from "../lib/route.js";
+import { addressOf, addressWith } from "../lib/route.js";
 import { joined, moment, toneWords } from "../lib/words.js";
 import { badge, emptyState, errorNotice, loading, mark, pageHead, path, section, tag } from "../parts/common.js";
 import { findingLine } from "../parts/findings.js";
@@ -147,7 +147,7 @@ function diffCard(diff, chosen) {
 }
 
 /** @returns {View} */
-function historyView() {
+export function historyView() {
   const content = h("div", "", loading("Fetching the runs…"));
   const show = latestOnly(
     (/** @type {Child} */ built) => fill(content, built),
@@ -228,5 +228,3 @@ function historyView() {
     draw: (_, query) => show(build(query)),
   };
 }
-
-defineView("history", historyView);

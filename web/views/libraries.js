@@ -1,7 +1,7 @@
 import { fill, h } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
 import { prune, treeOf } from "../lib/library_tree.js";
-import { addressOf, addressWith, defineView } from "../lib/route.js";
+import { addressOf, addressWith } from "../lib/route.js";
 import { contextWords, counted, grouped, joined, leafOf } from "../lib/words.js";
 import { badge, emptyState, mark, notice, pageHead, path, section, tag } from "../parts/common.js";
 import { chosenTarget, targetPicker } from "../parts/target_picker.js";
@@ -220,7 +220,7 @@ function treePanel() {
 }
 
 /** @returns {View} */
-function librariesView() {
+export function librariesView() {
   const panel = treePanel();
   const head = h("div");
   const notes = h("div");
@@ -272,5 +272,3 @@ function librariesView() {
     },
   };
 }
-
-defineView("libraries", librariesView);

@@ -1,6 +1,6 @@
 import { get, latestOnly } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
-import { addressOf, defineView } from "../lib/route.js";
+import { addressOf } from "../lib/route.js";
 import { counted, groupsOf, joined, moment } from "../lib/words.js";
 import { copyable, emptyState, errorNotice, fold, loading, mark, notice, section } from "../parts/common.js";
 import { causesOf, findingCards, verdict } from "../parts/findings.js";
@@ -89,7 +89,7 @@ function overviewOf(report, query) {
 }
 
 /** @returns {View} */
-function overviewView() {
+export function overviewView() {
   const element = h("div");
   const latest = () => h("a", { href: addressOf("overview") }, "Show the latest");
   const show = latestOnly(
@@ -119,5 +119,3 @@ function overviewView() {
     },
   };
 }
-
-defineView("overview", overviewView);

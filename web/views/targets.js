@@ -147,7 +147,7 @@ function addForm(add) {
 }
 
 /** @returns {View} */
-function targetsView() {
+export function targetsView() {
   const grid = h("div", "", loading("Fetching the targets…"));
   const trouble = h("div", "trouble");
   /** @type {Diagnosis} */
@@ -304,5 +304,3 @@ function targetsView() {
     },
   };
 }
-
-defineView("targets", targetsView);

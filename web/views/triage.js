@@ -1,7 +1,6 @@
 import { request } from "../lib/api.js";
 import { announce, fill, h } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
-import { defineView } from "../lib/route.js";
 import {
   actionButton,
   copyable,
@@ -49,7 +48,7 @@ function sharePanel(lastQuestion) {
 }
 
 /** @returns {View} */
-function triageView() {
+export function triageView() {
   const log = h(
     "textarea",
     {
@@ -135,5 +134,3 @@ function triageView() {
     },
   };
 }
-
-defineView("triage", triageView);

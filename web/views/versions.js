@@ -1,6 +1,6 @@
 import { fill, h } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
-import { addressWith, defineView } from "../lib/route.js";
+import { addressWith } from "../lib/route.js";
 import { compareVersions, counted, distinctBy, groupsOf, joined } from "../lib/words.js";
 import { emptyState, fold, mark, pageHead, section, tag } from "../parts/common.js";
 
@@ -161,7 +161,7 @@ function basisOf({ gpus = [], driver }) {
 }
 
 /** @returns {View} */
-function versionsView() {
+export function versionsView() {
   const element = h("div");
   return {
     element,
@@ -197,5 +197,3 @@ function versionsView() {
     },
   };
 }
-
-defineView("versions", versionsView);
