@@ -235,7 +235,7 @@ void judgeCudaOfCompanion(const Facts& facts, Verdict& verdict, const Target& ta
 void packagesMismatch(const Facts& facts, Verdict& verdict) {
     for (const auto& target : facts.targets) {
         for (const auto& package : target.packages.installed) {
-            if (package.requirements.empty() || target.packages.named(package.name) != &package)
+            if (package.requirements.empty() || package.isHidden)
                 continue;
             for (const auto& pin : package.requirements) {
                 judgePin(facts, verdict, target, package, pin);

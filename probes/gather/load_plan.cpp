@@ -142,7 +142,7 @@ Strings companionModules(System& system, const Packages& packages, const Framewo
     if ((*framework.entry)["links"].empty())
         return modules;
     for (const auto& package : packages.installed) {
-        if (package.name == framework.package || packages.named(package.name) != &package)
+        if (package.name == framework.package || package.isHidden)
             continue;
         for (const auto& file : package.libraries) {
             const Strings needs =

@@ -3,6 +3,7 @@
 #include "probes/base/path.hpp"
 
 #include <algorithm>
+#include <set>
 
 namespace cudiag {
 namespace {
@@ -134,6 +135,9 @@ Packages listPackages(System& system, const Python& python) {
                 if (auto package = packageNamed(entry, folder.path))
                     packages.installed.push_back(std::move(*package));
     }
+    std::set<std::string_view> names;
+    for (auto& package : packages.installed)
+        package.isHidden = !names.insert(package.name).second;
     // NAME-VERSION-BUILD.json
     for (const auto& record : system.list(python.prefix + "/conda-meta").valueOr()) {
         const std::string rest = record.substr(0, record.rfind('-'));

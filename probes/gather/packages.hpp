@@ -13,6 +13,7 @@ struct Package {
     std::string metadata; ///< Its dist-info or egg-info.
 
     bool bearsOnCuda = false;
+    bool isHidden = false; ///< One of its name comes earlier in the search path.
     bool isFromConda = false;
     std::vector<Requirement> requirements; ///< Those that apply on this machine, without extras.
     std::vector<RecordedFile> libraries;   ///< From RECORD, as absolute paths.
