@@ -64,8 +64,7 @@ public:
     bool open(const Opening& opening) override {
         if (graph_.isFull())
             return true;
-        const std::size_t asked = opening.caller.value_or(0);
-        const std::size_t caller = asked < graph_.size() && graph_.binaryOf(asked) != nullptr ? asked : 0;
+        const std::size_t caller = graph_.callerOf(opening);
         Stack stack{&images_[caller]};
         if (caller != 0 && images_.front().image->kind == BinaryKind::Program)
             stack.push_back(&images_.front());

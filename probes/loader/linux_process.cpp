@@ -33,8 +33,7 @@ public:
     bool open(const Opening& opening) override {
         if (graph_.isFull())
             return true;
-        const std::size_t asked = opening.caller.value_or(0);
-        const std::size_t caller = asked < graph_.size() && graph_.binaryOf(asked) != nullptr ? asked : 0;
+        const std::size_t caller = graph_.callerOf(opening);
         const std::size_t sizeBefore = graph_.size();
         const std::size_t root = add(find(opening.name, isMusl() ? 0 : caller, true), caller, std::nullopt);
         loadDependencies(sizeBefore, true);

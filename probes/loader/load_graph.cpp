@@ -67,6 +67,11 @@ void Search::assume(const Place& place) {
     library.path = library.realPath = library.installName = place.path;
 }
 
+std::size_t LoadGraph::callerOf(const Opening& opening) const {
+    const std::size_t asked = opening.caller.value_or(0);
+    return asked < size() && binaryOf(asked) != nullptr ? asked : 0;
+}
+
 bool LoadGraph::isFull() {
     if (size() >= maxLibraries)
         addDoubt(cat("Only the first ", maxLibraries, " libraries were followed."));

@@ -44,6 +44,8 @@ public:
     const Library& operator[](std::size_t index) const { return trace_.libraries[index]; }
     /// Null unless that library is Loaded.
     const Binary* binaryOf(std::size_t index) const { return nodes_[index].binary; }
+    /// The first file, unless the opening names one that is loaded.
+    std::size_t callerOf(const Opening& opening) const;
     /// True, with a doubt noted, once the trace may grow no further.
     bool isFull();
 

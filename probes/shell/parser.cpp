@@ -65,11 +65,7 @@ void Parser::statement(Node& sequence) {
     for (auto link = Node::Link::Always;; skipLines()) {
         sequence.children.push_back(pipeline());
         sequence.children.back().link = link;
-        if (take("&&"))
-            link = Node::Link::And;
-        else if (take("||"))
-            link = Node::Link::Or;
-        else
+        if (link = takeLink(); link == Node::Link::Always)
             break;
     }
     if (take("&!") || take("&|") || take("&"))

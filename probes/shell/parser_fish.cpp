@@ -20,11 +20,7 @@ private:
         for (;; skipSeparators()) {
             sequence.children.push_back(pipeline());
             sequence.children.back().link = link;
-            if (take("&&"))
-                link = Node::Link::And;
-            else if (take("||"))
-                link = Node::Link::Or;
-            else
+            if (link = takeLink(); link == Node::Link::Always)
                 break;
         }
         take("&");

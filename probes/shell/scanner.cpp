@@ -84,6 +84,10 @@ bool Scanner::take(std::string_view token) {
     return true;
 }
 
+Node::Link Scanner::takeLink() {
+    return take("&&") ? Node::Link::And : take("||") ? Node::Link::Or : Node::Link::Always;
+}
+
 bool Scanner::takeKeyword(std::string_view keyword) {
     skipBlanks();
     return atKeyword(keyword) && take(keyword);

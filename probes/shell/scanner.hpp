@@ -46,6 +46,8 @@ protected:
     char next();
     bool take(std::string_view token);
     bool takeKeyword(std::string_view keyword);
+    /// && or ||; Always where neither follows.
+    Node::Link takeLink();
     void expect(std::string_view token);
     void expectKeyword(std::string_view keyword);
     std::string takeName();
