@@ -106,8 +106,9 @@ std::string runsSql(bool onlyChanged) {
     return cat(
         "SELECT runs.id, created_at, status, summary, started_by, ", isFirst, ", repeats, last_seen_at, change FROM ",
         onlyChanged ? cat("series CROSS JOIN runs ON ", isFirst) : "runs CROSS JOIN series ON series.id = series_id",
-        " CROSS JOIN reports ON reports.id = report_id WHERE runs.id < ? ORDER BY ",
-        onlyChanged ? "series.id" : "runs.id", " DESC LIMIT ?");
+        " CROSS JOIN reports ON reports.id = report_id WHERE runs.id < ?1 ",
+        onlyChanged ? "AND series.id <= (SELECT series_id FROM runs WHERE id < ?1 ORDER BY id DESC LIMIT 1) " : "",
+        "ORDER BY ", onlyChanged ? "series.id" : "runs.id", " DESC LIMIT ?2");
 }
 
 } // namespace
