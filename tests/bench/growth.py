@@ -64,10 +64,11 @@ def check_command(folder: Path, size: Size) -> Command:
     return command
 
 
-def costs(size: Size, quick: bool) -> tuple[float, float, int]:
+def costs(sizes: list[Size], quick: bool) -> list[tuple[float, float, int]]:
     with tempfile.TemporaryDirectory() as folder:
-        command = check_command(Path(folder), size)
-        return median_seconds(command, 2 if quick else 10), peak_megabytes(command), system_calls(command)
+        commands = [check_command(Path(folder, str(number)), size) for number, size in enumerate(sizes)]
+        times = median_seconds(commands, quick)
+        return [(seconds, peak_megabytes(command), system_calls(command)) for seconds, command in zip(times, commands)]
 
 
 def described(seconds: float, megabytes: float, calls: int) -> str:
@@ -76,10 +77,10 @@ def described(seconds: float, megabytes: float, calls: int) -> str:
 
 def growth(quick: bool) -> list[Row]:
     usual = Size()
-    base = costs(usual, quick)
+    larger = [replace(usual, **{name: count * FACTOR}) for name, count in vars(usual).items()]
+    base, *others = costs([usual, *larger], quick)
     rows = []
-    for name, count in vars(usual).items():
-        grown = costs(replace(usual, **{name: count * FACTOR}), quick)
+    for (name, count), grown in zip(vars(usual).items(), others):
         ratios = [after / before for before, after in zip(base, grown)]
         work = f"`check` with {count * FACTOR:,} {name.replace('_', ' ')}"
         result = "time {:.1f} ×, memory {:.1f} ×, calls {:.1f} ×".format(*ratios)

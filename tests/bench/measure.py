@@ -3,6 +3,7 @@
 import json
 import os
 import shlex
+import statistics
 import subprocess
 import tempfile
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from pathlib import Path
 REPOSITORY = Path(__file__).resolve().parents[2]
 CUDIAG = str(Path(os.environ.get("CUDIAG", REPOSITORY / "build/cudiag")).resolve())
 HEADINGS = ["Work", "cudiag", "Compared with", "Result", "Goal", "Met"]
+SECONDS_A_TURN = 0.2
 
 Command = list[str]
 
@@ -53,12 +55,23 @@ def report_of(wrapper: Command, command: Command) -> str:
         return Path(report.name).read_text()
 
 
-def median_seconds(command: Command, most_runs: int) -> float:
-    """The first run checks the command and warms the page cache."""
-    output_of(command)
-    runs = [f"--min-runs={min(3, most_runs)}", f"--max-runs={most_runs}"]
-    report = report_of(["hyperfine", "--shell=none", "--ignore-failure", *runs, "--export-json"], [shlex.join(command)])
-    return float(json.loads(report)["results"][0]["median"])
+def seconds_of(command: Command, runs: int) -> list[float]:
+    hyperfine = ["hyperfine", "--shell=none", "--ignore-failure", f"--runs={runs}", "--export-json"]
+    times: list[float] = json.loads(report_of(hyperfine, [shlex.join(command)]))["results"][0]["times"]
+    return times
+
+
+def median_seconds(commands: list[Command], quick: bool) -> list[float]:
+    """The commands take turns, so that a machine whose speed drifts treats them alike. The first run of each checks it
+    and warms the page cache."""
+    for command in commands:
+        output_of(command)
+    times = [seconds_of(command, 1) for command in commands]
+    rounds = 1 if quick else 5 if max(one[0] for one in times) > 2 else 15
+    for _ in range(rounds):
+        for command, own in zip(commands, times):
+            own += seconds_of(command, max(1, int(SECONDS_A_TURN / own[0])))
+    return [statistics.median(own) for own in times]
 
 
 def system_calls(command: Command) -> int:

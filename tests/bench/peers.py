@@ -29,20 +29,21 @@ def library() -> str:
     return str(environment() / "lib/libtorch_cuda.so")
 
 
-def measured(command: Command, quick: bool) -> tuple[float, str]:
-    seconds = median_seconds(command, 2 if quick else 200)
-    return seconds, f"{duration(seconds)}, {system_calls(command):,} system calls"
+def described(command: Command, seconds: float) -> str:
+    return f"{duration(seconds)}, {system_calls(command):,} system calls"
 
 
 def side_by_side(work: str, arguments: Command, name: str, peer: Command, goal: int, quick: bool) -> list[Row]:
-    ours, our_text = measured([CUDIAG, *arguments], quick)
-    theirs, their_text = measured(peer, quick)
+    own = [CUDIAG, *arguments]
+    ours, theirs = median_seconds([own, peer], quick)
+    our_text, their_text = described(own, ours), described(peer, theirs)
     ratio = theirs / ours
     return [Row(work, our_text, f"`{name}`: {their_text}", f"{ratio:.2f} × as fast", f"{goal} ×", ratio >= goal)]
 
 
 def machine(quick: bool) -> list[Row]:
-    seconds, text = measured([CUDIAG, "check"], quick)
+    [seconds] = median_seconds([[CUDIAG, "check"]], quick)
+    text = described([CUDIAG, "check"], seconds)
     return [Row("`check` of this machine", text, "", duration(seconds), "100 ms", seconds <= 0.1)]
 
 
