@@ -3,6 +3,7 @@
 #include "probes/base/embedded.hpp"
 
 #include <CLI/CLI.hpp>
+#include <span>
 
 namespace cudiag {
 namespace {
@@ -65,14 +66,14 @@ int runCommandLine(int count, char** values) {
     app.set_version_flag("--version", cat("cudiag ", programVersion()));
     app.footer("Start with: cudiag check");
     Arguments arguments;
-    const Command* chosen = nullptr;
-    for (const Command& command : commands) {
+    const auto named =
+        std::find_if(commands.begin(), commands.end(), [&](const auto& one) { return one.name == first; });
+    const Command* chosen = named == commands.end() ? nullptr : &*named;
+    for (const Command& command : chosen != nullptr ? std::span(chosen, 1) : std::span(commands)) {
         auto* subcommand = app.add_subcommand(command.name, command.summary);
         subcommand->group(command.summary.empty() ? "" : "Commands")->footer("");
-        if (command.name == first) {
-            chosen = &command;
+        if (chosen != nullptr)
             declare(*subcommand, command, arguments);
-        }
     }
     if (chosen == nullptr && !first.starts_with('-'))
         return refuse(unknownCommand(first, commands));

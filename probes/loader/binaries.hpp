@@ -44,7 +44,7 @@ public:
 
 private:
     System& system_;
-    std::map<std::string, Binary> files_;
+    std::unordered_map<std::string, Binary> files_;
     std::map<const Binary*, ElfSymbols> symbols_;
     std::map<const Binary*, std::vector<const Binary*>> definers_;
 };

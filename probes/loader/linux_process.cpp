@@ -155,7 +155,9 @@ private:
             for (const auto& name : graph_.binaryOf(index)->elf->needs) {
                 if (graph_.isFull())
                     return;
-                const std::size_t child = add(find(name, index, isDlopen), index, index);
+                // Most needs are for a library that is loaded already.
+                const auto known = contains(name, "$") || namesInterpreter(name) ? std::nullopt : graph_.named(name);
+                const std::size_t child = known ? *known : add(find(name, index, isDlopen), index, index);
                 graph_.addDependency(index, child);
                 graph_.require(index, child);
             }

@@ -33,9 +33,11 @@ std::string pathFrom(std::string_view workingFolder, std::string_view path) {
     const std::string whole = joinPath(workingFolder, path);
     std::string tidy;
     tidy.reserve(whole.size() + 1);
-    for (std::string_view rest = whole; !rest.empty(); rest = after(rest, "/"))
-        if (const auto part = before(rest, "/"); !part.empty() && part != ".")
-            tidy.append(1, '/').append(part);
+    for (std::size_t start = 0, end = 0; start < whole.size(); start = end + 1) {
+        end = std::min(whole.find('/', start), whole.size());
+        if (const auto part = std::string_view(whole).substr(start, end - start); !part.empty() && part != ".")
+            (tidy += '/') += part;
+    }
     return tidy.empty() ? "/" : tidy;
 }
 

@@ -51,7 +51,7 @@ public:
 
     /// Adds the outcome of a search, as Optional, and returns its index. A name that failed before keeps its index.
     std::size_t add(Search search, std::optional<std::size_t> parent);
-    void addName(const std::string& name, std::size_t index) { names_.emplace(name, index); }
+    void addName(const std::string& name, std::size_t index) { names_.try_emplace(name, index); }
     std::optional<std::size_t> named(const std::string& name) const;
     std::optional<std::size_t> holding(const Binary& binary) const;
 

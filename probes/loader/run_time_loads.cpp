@@ -74,9 +74,10 @@ private:
             return false;
         if (patterns.front() == "(GPU code)")
             return index == 0 && hasGpuCode(system_, library.realPath);
-        const std::string_view name = nameOf(library);
+        while (names_.size() <= index)
+            names_.emplace_back(nameOf(process_.trace().libraries[names_.size()]));
         return std::any_of(patterns.begin(), patterns.end(),
-                           [&](const auto& one) { return matchesPattern(one, name); });
+                           [&](const auto& one) { return matchesPattern(one, names_[index]); });
     }
 
     Strings namesFor(const Library& caller, const Row& row) {
@@ -121,6 +122,7 @@ private:
 
     System& system_;
     Process& process_;
+    Strings names_; ///< Of the trace's libraries, which every row asks for.
     std::map<std::string, Need> opened_;
     std::vector<Opening> absentParts_;
     bool foundOptionalPart_ = false;

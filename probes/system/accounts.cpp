@@ -2,6 +2,8 @@
 
 #include "probes/system/child.hpp"
 
+#include <algorithm>
+#include <cerrno>
 #include <grp.h>
 #include <pwd.h>
 #include <unistd.h>
@@ -10,6 +12,7 @@ namespace cudiag {
 namespace {
 
 constexpr int maxGroups = 4096;
+constexpr std::size_t maxEntry = 1 << 20;
 
 template <class Id>
 void addGroups(Identity& identity, const std::vector<Id>& groups, int count) {
@@ -29,11 +32,12 @@ void addListedGroups(int (*listGroups)(const char*, Id, Id*, int*), Account& acc
 std::optional<Account> lookUp(const std::string& name) {
     passwd entry{};
     passwd* found = nullptr;
-    std::string buffer(1 << 16, '\0');
-    if (name.empty())
-        getpwuid_r(geteuid(), &entry, buffer.data(), buffer.size(), &found);
-    else
-        getpwnam_r(name.c_str(), &entry, buffer.data(), buffer.size(), &found);
+    std::string buffer;
+    for (int code = ERANGE; code == ERANGE && buffer.size() < maxEntry;) {
+        buffer.resize(std::max<std::size_t>(1024, 4 * buffer.size()));
+        code = name.empty() ? getpwuid_r(geteuid(), &entry, buffer.data(), buffer.size(), &found)
+                            : getpwnam_r(name.c_str(), &entry, buffer.data(), buffer.size(), &found);
+    }
     if (found == nullptr)
         return std::nullopt;
     return Account{entry.pw_name, entry.pw_dir, entry.pw_shell, {entry.pw_uid, {entry.pw_gid}}};
@@ -50,13 +54,15 @@ std::optional<Account> liveAccount(const std::string& name) {
     }
     // A container may run under an id that has no entry.
     Account own = account.value_or(Account{cat(geteuid()), "/", "/bin/sh"});
-    if (const std::string home = ownEnvironment()["HOME"]; home.starts_with('/'))
-        own.home = home;
-    if (const std::string shell = ownEnvironment()["SHELL"]; shell.starts_with('/'))
-        own.shell = shell;
+    Environment variables = ownEnvironment();
+    if (variables["HOME"].starts_with('/'))
+        own.home = variables["HOME"];
+    if (variables["SHELL"].starts_with('/'))
+        own.shell = variables["SHELL"];
     own.identity = {geteuid(), {getegid()}};
-    std::vector<gid_t> groups(maxGroups);
-    addGroups(own.identity, groups, getgroups(maxGroups, groups.data()));
+    const int count = std::max(1, getgroups(0, nullptr));
+    std::vector<gid_t> groups(static_cast<std::size_t>(count));
+    addGroups(own.identity, groups, getgroups(count, groups.data()));
     return own;
 }
 
