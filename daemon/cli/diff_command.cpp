@@ -13,7 +13,8 @@ Result<Json> savedReport(const std::string& path) {
     const auto text = readOwnFile(path == "-" ? "/dev/stdin" : path);
     if (!text)
         return text.error();
-    auto report = parseJson(*text);
+    constexpr std::size_t maxValues = 1000000; // A report on a hundred large environments has fewer.
+    auto report = parseJson(*text, maxValues);
     const Json version = report ? valueAt(*report, "schema_version") : Json();
     if (version.is_number() && version > 1)
         return Error{Failure::Malformed, cat(path, " is from a newer version of cudiag. Upgrade to compare it")};

@@ -13,21 +13,6 @@ constexpr std::size_t maxPathBytes = 4096;
 constexpr std::size_t maxPaths = 256;
 constexpr std::size_t maxValueBytes = 128 << 10; // Linux's own limit for a variable
 
-/// Counted before parsing, which takes quadratic time in the number of an object's keys.
-std::size_t valuesIn(std::string_view text) {
-    std::size_t count = 1;
-    bool inString = false;
-    for (std::size_t at = 0; at < text.size(); ++at) {
-        if (text[at] == '"')
-            inString = !inString;
-        else if (inString)
-            at += text[at] == '\\' ? 1 : 0;
-        else if (text[at] == ',')
-            ++count;
-    }
-    return count;
-}
-
 bool isText(const Json& value, std::size_t maxBytes) {
     const auto* text = value.get_ptr<const std::string*>();
     return text != nullptr && text->size() <= maxBytes && text->find('\0') == std::string::npos;
@@ -75,9 +60,7 @@ void Input::expectFields(const Strings& names) {
     body_ = std::make_shared<Json>(Json::object());
     if (request_->body.empty())
         return;
-    if (valuesIn(request_->body) > limit::bodyValues)
-        return refuse(cat("the body holds more than ", limit::bodyValues, " values"));
-    auto parsed = parseJson(request_->body);
+    auto parsed = parseJson(request_->body, limit::bodyValues);
     if (!parsed)
         return refuse("the body: " + parsed.error().message);
     if (!parsed->is_object())

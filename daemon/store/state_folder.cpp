@@ -93,7 +93,7 @@ Status writeAtomically(const std::string& path, std::string_view content, unsign
 }
 
 Result<std::string> readOwnFile(const std::string& path) {
-    constexpr std::size_t limit = 256 << 20;
+    constexpr std::size_t limit = 64 << 20;
     const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
     if (!file.isOpen())
         return systemError(errno, path);
@@ -104,7 +104,7 @@ Result<std::string> readOwnFile(const std::string& path) {
             return systemError(errno, path);
         text.append(buffer.data(), count < 0 ? 0 : static_cast<std::size_t>(count));
         if (text.size() > limit)
-            return systemError(EFBIG, path);
+            return Error{Failure::Malformed, cat(path, ": larger than ", limit, " bytes")};
     }
     return text;
 }

@@ -7,28 +7,38 @@
 namespace cudiag {
 namespace {
 
-bool nestsTooDeep(std::string_view text) {
-    int depth = 0;
+constexpr std::size_t maxMembers = 10000; // Each is compared with all before it.
+
+/// Empty if the text is within the limits. It is scanned before any tree is built.
+std::string excessOf(std::string_view text, std::size_t maxValues) {
+    std::vector<std::size_t> members{0};
+    std::size_t values = 0;
     bool inString = false;
-    for (std::size_t at = 0; at < text.size() && depth <= maxJsonDepth; ++at) {
+    for (std::size_t at = 0; at < text.size(); ++at) {
         const char character = text[at];
         if (character == '"')
             inString = !inString;
         else if (inString)
             at += character == '\\' ? 1 : 0;
+        else if ((character == ',' || character == '[' || character == '{') && ++values > maxValues)
+            return cat("JSON has more than ", maxValues, " values");
+        else if (character == ':' && ++members.back() > maxMembers)
+            return cat("JSON has an object of more than ", maxMembers, " members");
+        else if ((character == ']' || character == '}') && members.size() > 1)
+            members.pop_back();
         else if (character == '[' || character == '{')
-            ++depth;
-        else if (character == ']' || character == '}')
-            --depth;
+            members.push_back(0);
+        if (std::ssize(members) > maxJsonDepth + 1)
+            return cat("JSON is nested more than ", maxJsonDepth, " levels deep");
     }
-    return depth > maxJsonDepth;
+    return "";
 }
 
 } // namespace
 
-Result<Json> parseJson(std::string_view text) {
-    if (nestsTooDeep(text))
-        return Error{Failure::Malformed, cat("JSON is nested more than ", maxJsonDepth, " levels deep")};
+Result<Json> parseJson(std::string_view text, std::size_t maxValues) {
+    if (std::string excess = excessOf(text, maxValues); !excess.empty())
+        return Error{Failure::Malformed, std::move(excess)};
     try {
         return Json::parse(text);
     } catch (const Json::parse_error& error) {

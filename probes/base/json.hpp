@@ -2,6 +2,7 @@
 
 #include "probes/base/result.hpp"
 
+#include <cstdint>
 #include <nlohmann/json_fwd.hpp>
 #include <string_view>
 
@@ -36,8 +37,8 @@ using Json = nlohmann::basic_json<JsonMembers>;
 
 constexpr int maxJsonDepth = 64;
 
-/// Malformed, with the position, for text that is not JSON or nests deeper than maxJsonDepth.
-Result<Json> parseJson(std::string_view text);
+/// Malformed, with the position, for text that is not JSON, nests deeper than maxJsonDepth or has too many values.
+Result<Json> parseJson(std::string_view text, std::size_t maxValues = SIZE_MAX);
 
 /// Bytes that are not UTF-8 become U+FFFD. `indent` of -1 gives one line.
 std::string dumpJson(const Json& value, int indent = -1);

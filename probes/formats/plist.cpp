@@ -82,13 +82,16 @@ private:
     }
 
     bool readValue(const std::string& tag, const std::string& path, int depth) {
+        constexpr std::size_t bytesOfAnEntry = 64;
+        flattened_ += bytesOfAnEntry + path.size();
+        if (flattened_ > maxFlattenedBytes)
+            return false;
         if (tag == "dict" || tag == "array")
             return isEmptyElement_ || (depth < maxDepth && readItems(tag, path, depth));
         const auto content = tag.empty() || tag[0] == '/' ? std::nullopt : readContent(tag);
         if (content)
             properties_.set(path, tag == "true" || tag == "false" ? tag : *content);
-        flattened_ += path.size();
-        return content && flattened_ < maxFlattenedBytes;
+        return content.has_value();
     }
 
     bool readItems(const std::string& tag, const std::string& path, int depth) {

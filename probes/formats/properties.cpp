@@ -1,20 +1,7 @@
 #include "probes/formats/properties.hpp"
 
-#include "probes/base/json.hpp"
-
-#include <nlohmann/json.hpp>
-
 namespace cudiag {
 namespace {
-
-void flatten(const Json& value, const std::string& path, Properties& into) {
-    if (value.is_structured()) {
-        for (const auto& item : value.items())
-            flatten(item.value(), path.empty() ? item.key() : cat(path, '/', item.key()), into);
-    } else if (!value.is_null()) {
-        into.set(path, value.is_string() ? value.get<std::string>() : dumpJson(value));
-    }
-}
 
 Result<Properties> readWith(Result<Properties> (*parse)(std::string_view), System& system, const std::string& path) {
     const auto bytes = system.readText(path);
@@ -55,21 +42,12 @@ Environment Properties::dictionary(std::string_view path) const {
     return items;
 }
 
-Result<Properties> parseJsonProperties(std::string_view text) {
-    const auto parsed = parseJson(text);
-    if (!parsed)
-        return parsed.error();
-    Properties properties;
-    flatten(*parsed, "", properties);
-    return properties;
-}
-
 Result<Properties> readPlist(System& system, const std::string& path) {
     return readWith(parsePlist, system, path);
 }
 
 Result<Properties> readJsonProperties(System& system, const std::string& path) {
-    return readWith(parseJsonProperties, system, path);
+    return readWith([](std::string_view text) { return parseJsonProperties(text); }, system, path);
 }
 
 } // namespace cudiag

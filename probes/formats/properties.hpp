@@ -23,7 +23,8 @@ private:
 
 /// XML or binary.
 Result<Properties> parsePlist(std::string_view bytes);
-Result<Properties> parseJsonProperties(std::string_view text);
+/// What lies under a key of `dropped`, at any depth, is left out and takes no memory.
+Result<Properties> parseJsonProperties(std::string_view text, const Strings& dropped = {});
 
 Result<Properties> readPlist(System& system, const std::string& path);
 Result<Properties> readJsonProperties(System& system, const std::string& path);

@@ -148,7 +148,8 @@ std::vector<Requirement> requirementsIn(std::string_view metadata) {
 
 std::vector<RecordedFile> librariesInRecord(std::string_view record) {
     std::vector<RecordedFile> files;
-    for (const auto line : lines(record)) {
+    for (; !record.empty(); record = after(record, "\n")) {
+        const auto line = trim(before(record, "\n"));
         const auto path = line.starts_with('"') ? before(line.substr(1), "\"") : before(line, ",");
         if ((!contains(path, ".so") && !path.ends_with(".dylib")) || !isLibraryPath(path))
             continue;

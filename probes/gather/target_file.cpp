@@ -27,9 +27,16 @@ Result<TargetFile> runBy(TargetFile file, Result<std::string> interpreter) {
     return file;
 }
 
+void addImports(TargetFile& file, std::string_view source) {
+    file.imports = importsIn(source);
+    // Source that installs packages or changes its own search path may well find more than its Python has.
+    if (!contains(source, "sys.path") && !contains(source, " install ") && !contains(source, "# /// script"))
+        file.sureImports = importsIn(source, Imports::Unindented);
+}
+
 Result<TargetFile> notebook(Survey& survey, const Context& context, const std::string& path) {
     const auto text = survey.system.readText(path, 256 << 20);
-    const auto document = text ? parseJsonProperties(*text) : text.error();
+    const auto document = text ? parseJsonProperties(*text, {"outputs", "attachments", "widgets"}) : text.error();
     if (!document)
         return text ? Error{Failure::Malformed, cat(path, ": ", document.error().message)} : text.error();
     TargetFile file{.path = path, .kind = TargetKind::Notebook, .scriptFolder = parentOf(path)};

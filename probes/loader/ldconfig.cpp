@@ -14,7 +14,7 @@ void readConfiguration(System& system, const std::string& file, int depth, Strin
     if (depth > maxIncludeDepth || has(seen, system.realOrSame(file)))
         return;
     seen.push_back(system.realOrSame(file));
-    const std::string text = system.readText(file).valueOr();
+    const std::string text = system.readText(file, 1 << 18).valueOr();
     int number = 0;
     for (const auto whole : lines(text)) {
         ++number;

@@ -144,6 +144,8 @@ Strings Shell::expand(const Part& part) {
     case Part::Kind::Home:
         return {part.text.empty() ? text("HOME") : part.text == setup_.user.name ? setup_.user.home : unknownText()};
     case Part::Kind::Parameter: {
+        if (!spend(0))
+            return {unknownText()};
         Strings items = expandParameter(part);
         return spend(join(items, " ").size() / 64) ? items : Strings{unknownText()};
     }

@@ -113,6 +113,10 @@ def test_a_loader_cache_beyond_a_limit_is_named(box, entries, size, complaint):
         ("/a.ipynb", "[" * 65 + "]" * 65, 0, "nested more than 64 levels"),
         ("/report", "[" * 65 + "]" * 65, 0, "nested more than 64 levels"),
         ("/report", "[" * 64 + "]" * 64, 0, "not a report"),
+        ("/report", "", HUGE, "larger than 67108864 bytes"),
+        ("/report", "[" + "0," * MIB + "0]", 0, "more than 1000000 values"),
+        ("/report", json.dumps(dict.fromkeys(range(10_001))), 0, "more than 10000 members"),
+        ("/a.ipynb", json.dumps({"k" * 100_000: [0] * 1000}), 0, "more than 64 MB of keys and values"),
         ("/config", "", MIB + 1, "larger than 1048576 bytes"),
         ("/log", "", HUGE, "not text"),
     ],
@@ -123,6 +127,29 @@ def test_a_named_file_beyond_a_limit_is_refused(box, path, content, size, compla
     commands = {"/report": ["diff", file, file], "/config": ["check", "--config", file], "/log": ["triage", file]}
     done = capped(*commands[path]) if path in commands else check(box, path)
     assert done.returncode == 2 and path in done.stderr and complaint in done.stderr
+
+
+def test_a_notebooks_outputs_take_no_room(box):
+    box.add_torch(cuda="")
+    box.write(f"{HOME}/.local/share/jupyter/kernels/work/kernel.json", json.dumps({"argv": [PYTHON]}))
+    cell = {"cell_type": "code", "outputs": [{"data": [0] * 1_000_000}], "source": ["import torch"]}
+    notebook = json.dumps({"cells": [cell], "metadata": {"kernelspec": {"name": "work"}}})
+    assert "error[cpu-only-build]" in check(box, put(box, "/a.ipynb", notebook)).stdout
+
+
+@pytest.mark.parametrize(
+    "path, piece, count",
+    [("/etc/ld.so.conf.d/a.conf", "/a\n", 5 * MIB), (f"{SITE}/nvidia_a-1.0.dist-info/RECORD", "\n", 40 * MIB)],
+)
+def test_very_many_lines_leave_the_verdict(box, path, piece, count):
+    box.add_torch()
+    put(box, path, piece * count)
+    assert check(box, PYTHON).returncode == 0
+
+
+def test_very_many_imports_from_a_long_name(box):
+    box.add_torch()
+    assert check(box, put(box, "/a.py", f"#!{PYTHON}\nfrom {'a' * 100_000} import {'b,' * 20_000}")).returncode == 0
 
 
 def test_a_log_of_one_long_line_is_read_to_its_end(tmp_path):
