@@ -12,13 +12,21 @@ using shell::Dialect;
 using shell::Place;
 using shell::Shell;
 
+/// A backslash joins a line to the next. Blanks at a line's end are kept, and so is a carriage return.
 void forEachSetting(System& system, const std::string& path,
                     const std::function<void(std::string_view, const Place&)>& take) {
-    const std::string content = system.readText(path).valueOr();
     int number = 0;
-    for (const auto line : lines(content))
-        if (++number; !trim(line).empty() && !trim(line).starts_with('#'))
-            take(trim(line), {path, number, ""});
+    std::string setting;
+    for (const auto& line : split(system.readText(path, 1 << 20).valueOr(), "\n")) {
+        ++number;
+        if (trim(line).empty() || trim(line).starts_with('#'))
+            continue;
+        setting += setting.empty() ? line.substr(line.find_first_not_of(" \t")) : line;
+        if (setting.ends_with('\\'))
+            setting.pop_back();
+        else
+            take(std::exchange(setting, {}), {path, number, ""});
+    }
 }
 
 std::string unquoted(std::string_view value) {
@@ -28,9 +36,13 @@ std::string unquoted(std::string_view value) {
 
 /// NAME=VALUE, in which pam_env expands nothing.
 void readLiteralSetting(Shell& shell, std::string_view line, const Place& place) {
-    const auto setting = line.starts_with("export ") ? trim(after(line, " ")) : line;
+    const auto setting = before(line.starts_with("export ") ? after(line, " ") : line, "#");
+    const auto isQuote = [](char letter) { return letter == '"' || letter == '\''; };
+    std::string_view value = after(setting, "=");
+    if (!value.empty() && isQuote(value.front()))
+        value = value.substr(1, value.size() - (value.size() > 1 && isQuote(value.back()) ? 2 : 1));
     if (const std::string name(before(setting, "=")); shell::isName(name) && name != setting)
-        shell.exportVariable(name, unquoted(trim(before(after(setting, "="), "#"))), place);
+        shell.exportVariable(name, std::string(value), place);
 }
 
 /// Expands $NAME and ${...} alone, as pam_env.conf and environment.d do.

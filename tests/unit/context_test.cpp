@@ -226,6 +226,15 @@ TEST_CASE_FIXTURE(Home, "context: fish reads its universal variables") {
     CHECK(gather().value("CC") == "gcc");
 }
 
+TEST_CASE_FIXTURE(Home, "context: /etc/environment is read as pam_env reads it") {
+    put("/etc/environment", "CC=a\r\nCXX=a\\\nb\n  CUDA_HOME=\"/cuda\"\nCUDA_PATH=\"/cuda\" # new\n");
+    const Context context = gather();
+    CHECK(context.value("CC") == "a\r");
+    CHECK(context.value("CXX") == "ab");
+    CHECK(context.value("CUDA_HOME") == "/cuda");
+    CHECK(context.value("CUDA_PATH") == "/cuda\" ");
+}
+
 TEST_CASE_FIXTURE(MacHome, "context: a Mac's login bash runs path_helper and skips .bashrc") {
     put("/etc/paths.d/cuda", "/cuda/bin\n");
     put("~/.bash_profile", "export CUDA_HOME=/cuda\n");
