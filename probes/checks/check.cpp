@@ -12,6 +12,7 @@ Checks kernelChecks();
 Checks driverLibraryChecks();
 Checks accessChecks();
 Checks workerChecks();
+Checks interpreterChecks();
 Checks packageChecks();
 Checks missingLibraryChecks();
 Checks symbolChecks();
@@ -28,8 +29,8 @@ const Checks& allChecks() {
         Checks checks;
         for (const auto group :
              {hardwareChecks, macChecks, driverChecks, kernelChecks, driverLibraryChecks, accessChecks, workerChecks,
-              packageChecks, missingLibraryChecks, symbolChecks, frameworkChecks, cudnnChecks, gpuCodeChecks,
-              contextChecks, toolchainChecks, sourceChecks, logCodes})
+              interpreterChecks, packageChecks, missingLibraryChecks, symbolChecks, frameworkChecks, cudnnChecks,
+              gpuCodeChecks, contextChecks, toolchainChecks, sourceChecks, logCodes})
             for (auto& check : group())
                 checks.push_back(std::move(check));
         return checks;

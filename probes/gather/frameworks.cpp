@@ -167,6 +167,21 @@ std::vector<Framework> findFrameworks(System& system, const Host& host, const Py
     return frameworks;
 }
 
+Strings frameworksAbsentFrom(System& system, const Python& python, const Packages& packages, const Strings& imports) {
+    Strings absent;
+    for (const Row& entry : frameworkTable()) {
+        const auto holdsIt = [&](const SearchFolder& place) {
+            const std::string module = joinPath(place.path, entry["name"]);
+            return system.exists(module) || system.exists(module + ".py");
+        };
+        // An editable install may have only its metadata there, and an import hook.
+        if (isImported(entry, imports) && firstNamed(packages, entry.list("packages"), "") == nullptr &&
+            std::none_of(python.searchPath.begin(), python.searchPath.end(), holdsIt))
+            absent.emplace_back(entry["name"]);
+    }
+    return absent;
+}
+
 Strings cudaPackagePatterns() {
     Strings patterns{"nvidia-*", "cuda-*", "*triton", "jax"};
     for (const Row& entry : frameworkTable())
@@ -206,16 +221,21 @@ Strings filesOf(System& system, const Framework& framework, const Row& row) {
     return files;
 }
 
-Strings importsIn(std::string_view source) {
+Strings importsIn(std::string_view source, Imports which) {
     Strings modules;
+    bool isInString = false;
     for (const auto line : lines(source)) {
+        const bool mayNotRun = isInString || line.starts_with(' ') || line.starts_with('\t');
+        isInString ^= contains(line, R"(""")") && !contains(after(line, R"(""")"), R"(""")");
+        if (which == Imports::Unindented && mayNotRun)
+            continue;
         for (const auto& statement : contains(line, "import ") ? split(before(line, "#"), ";") : Strings{}) {
             const Strings tokens = words(statement, " \t,()");
             const bool isFrom = tokens.size() > 3 && tokens[0] == "from" && tokens[2] == "import";
             for (std::size_t index = isFrom ? 3 : 1; index < tokens.size() && (isFrom || tokens[0] == "import");
                  ++index)
                 if (tokens[index] != "as" && tokens[index - 1] != "as")
-                    modules.push_back(isFrom ? cat(tokens[1], '.', tokens[index]) : tokens[index]);
+                    modules.push_back(isFrom ? cat(tokens[1].substr(0, 256), '.', tokens[index]) : tokens[index]);
         }
     }
     return modules;

@@ -45,7 +45,13 @@ std::vector<const Row*> loadRowsOf(const Framework& framework, Os os);
 /// The files that a row's patterns name.
 Strings filesOf(System& system, const Framework& framework, const Row& row);
 
+/// The frameworks that `imports` names and that Python lacks, by their modules' names.
+Strings frameworksAbsentFrom(System& system, const Python& python, const Packages& packages, const Strings& imports);
+
+/// An indented import may be optional, as in a `try`.
+enum class Imports { All, Unindented };
+
 /// The modules that Python source imports, such as "torch" and "numba.cuda".
-Strings importsIn(std::string_view source);
+Strings importsIn(std::string_view source, Imports which = Imports::All);
 
 } // namespace cudiag

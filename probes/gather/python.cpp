@@ -13,14 +13,23 @@ bool isShim(System& system, const std::string& path) {
     return leafOf(parentOf(path)) == "shims" && system.readStart(path, 2).valueOr() == "#!";
 }
 
+/// The first word of each line that is no comment.
+Strings versionsListedIn(std::string_view text) {
+    Strings versions;
+    for (const auto line : lines(text))
+        if (Strings parts = words(line); !parts.empty() && parts[0][0] != '#')
+            versions.push_back(std::move(parts[0]));
+    return versions;
+}
+
 Strings selectedPyenvVersions(System& system, const Context& context, const std::string& root, std::string folder) {
     if (const std::string chosen = context.value("PYENV_VERSION"); !chosen.empty())
         return words(chosen, ":");
     for (;; folder = parentOf(folder)) {
         if (const auto local = system.readText(joinPath(folder, ".python-version"), 4096))
-            return words(*local);
+            return versionsListedIn(*local);
         if (folder == "/" || folder == ".")
-            return words(system.readText(root + "/version", 4096).valueOr("system"));
+            return versionsListedIn(system.readText(root + "/version", 4096).valueOr("system"));
     }
 }
 
@@ -90,6 +99,15 @@ EnvironmentKind kindOfBase(System& system, const std::string& prefix) {
     return contains(prefix, "/Cellar/") ? EnvironmentKind::Homebrew : EnvironmentKind::System;
 }
 
+/// As site.py reads pyvenv.cfg: the last line counts, in any case, and with none the answer is yes.
+bool includesBase(std::string_view settings) {
+    bool includes = true;
+    for (const auto line : lines(settings))
+        if (lower(trim(before(line, "="))) == "include-system-site-packages")
+            includes = lower(trim(after(line, "="))) == "true";
+    return includes;
+}
+
 /// Returns whether the base's own packages, and the user's, are seen too.
 bool findPrefix(System& system, const Host& host, Python& python) {
     const std::string above = parentOf(parentOf(python.interpreter));
@@ -109,15 +127,24 @@ bool findPrefix(System& system, const Host& host, Python& python) {
     const auto named = Version::find(leafOf(system.realOrSame(python.interpreter)));
     python.version = named && !(made && made->isWithin(*named)) ? named : made;
     findBase(system, host, isLink ? python.interpreter : settings["home"] + "/python3", python);
-    return lower(settings["include-system-site-packages"]) == "true";
+    return includesBase(*text);
 }
 
-/// PYTHONHOME takes the base's place. Where it lacks the standard library Python cannot start, and nothing follows.
+/// PYTHONHOME takes the base's place.
 void applyPythonHome(System& system, const Context& context, Python& python) {
     const std::string named(before(context.value("PYTHONHOME"), ":"));
     const std::string home = normalPath(joinPath(context.workingFolder, named));
-    if (named.empty() || !python.version || !standardLibraryIn(system, home, python.version->first(2)))
+    if (named.empty() || !python.version)
         return;
+    if (const Version version = python.version->first(2); !standardLibraryIn(system, home, version)) {
+        bool isElsewhere =
+            !system.glob(cat(home, "/lib*/python", replaceAll(version.text(), ".", ""), "*.zip")).empty() ||
+            !system.glob(cat(home, "/lib*/python", version, "*/os.py*")).empty();
+        for (const auto& entry : words(context.value("PYTHONPATH"), ":"))
+            isElsewhere |= entry.ends_with(".zip") || system.exists(entry + "/encodings");
+        python.hasUnfitHome = !isElsewhere && standardLibraryIn(system, python.basePrefix, version);
+        return;
+    }
     if (python.prefix == python.basePrefix && python.kind != EnvironmentKind::Venv) {
         python.prefix = home;
         python.kind = kindOfBase(system, home);

@@ -29,6 +29,8 @@ struct Python {
     EnvironmentKind kind = EnvironmentKind::System;
     std::vector<SearchFolder> searchPath; ///< Without the standard library.
 
+    bool hasUnfitHome = false; ///< PYTHONHOME hides its standard library.
+
     ProjectKind project = ProjectKind::None; ///< A tool that would undo a plain install at its next sync.
     std::string projectFolder;
     bool activationSetsLibraryPath = false; ///< A conda environment that is not active, and sets it when it is.

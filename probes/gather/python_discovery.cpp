@@ -16,11 +16,15 @@ Strings kernelFolders(const Host& host, const Context& context) {
     return folders;
 }
 
-std::optional<JupyterKernel> kernelAt(System& system, const std::string& file) {
-    const Properties spec = readJsonProperties(system, file).valueOr();
-    JupyterKernel kernel{spec.text("argv/0"), spec.dictionary("env")};
+Result<JupyterKernel> kernelAt(System& system, const std::string& file) {
+    const auto spec = readJsonProperties(system, file);
+    if (!spec)
+        return spec.error();
+    JupyterKernel kernel{spec->text("argv/0"), spec->dictionary("env")};
+    if (kernel.program.empty())
+        return Error{Failure::Absent, file + ": it names no program"};
     std::erase_if(kernel.variables, [](const auto& variable) { return !isKeptVariable(variable.first); });
-    return kernel.program.empty() ? std::nullopt : std::optional(kernel);
+    return kernel;
 }
 
 Strings condaRoots(System& system, const Host& host, const Context& context) {
@@ -94,12 +98,12 @@ Strings findInterpreters(System& system, const Host& host, const Context& contex
     return found;
 }
 
-std::optional<JupyterKernel> kernelNamed(System& system, const Host& host, const Context& context,
-                                         const std::string& name) {
+Result<JupyterKernel> kernelNamed(System& system, const Host& host, const Context& context, const std::string& name) {
     for (const auto& folder : kernelFolders(host, context))
-        if (auto kernel = kernelAt(system, cat(folder, "/kernels/", leafOf(name), "/kernel.json")))
+        if (auto kernel = kernelAt(system, cat(folder, "/kernels/", leafOf(name), "/kernel.json"));
+            kernel || kernel.failedWith(Failure::Malformed))
             return kernel;
-    return std::nullopt;
+    return Error{Failure::Absent, cat("there is no kernel ", name)};
 }
 
 } // namespace cudiag

@@ -12,7 +12,7 @@ struct JupyterKernel {
     Environment variables;
 };
 
-std::optional<JupyterKernel> kernelNamed(System& system, const Host& host, const Context& context,
-                                         const std::string& name);
+/// Absent where no folder has it, and Malformed where its kernel.json is.
+Result<JupyterKernel> kernelNamed(System& system, const Host& host, const Context& context, const std::string& name);
 
 } // namespace cudiag

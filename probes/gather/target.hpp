@@ -86,6 +86,15 @@ struct JitTools {
     std::string toolkitWithLibdevice; ///< One elsewhere.
 };
 
+/// A framework that a script imports and its Python lacks.
+struct AbsentFramework {
+    std::string module;
+    Strings interpreters; ///< Others on the machine that have it.
+};
+
+/// The description of the Origin of what Target::env sets.
+constexpr auto ownSettings = "the target's own settings";
+
 enum class TargetKind { Program, Library, Script, Notebook, Python };
 std::string_view nameOf(TargetKind kind);
 
@@ -100,6 +109,7 @@ struct Target {
 
     std::optional<Python> python;
     Packages packages;
+    std::vector<AbsentFramework> absentFrameworks;
     JitTools jit;
     std::vector<Load> loads;
 };

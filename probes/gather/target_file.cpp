@@ -1,5 +1,6 @@
 #include "probes/gather/target_file.hpp"
 
+#include "probes/base/escape.hpp"
 #include "probes/base/path.hpp"
 #include "probes/formats/binary.hpp"
 #include "probes/formats/properties.hpp"
@@ -40,14 +41,17 @@ Result<TargetFile> notebook(Survey& survey, const Context& context, const std::s
     if (!document)
         return text ? Error{Failure::Malformed, cat(path, ": ", document.error().message)} : text.error();
     TargetFile file{.path = path, .kind = TargetKind::Notebook, .scriptFolder = parentOf(path)};
+    std::string code;
     for (std::size_t cell = 0; !document->text(cat("cells/", cell, "/cell_type")).empty(); ++cell) {
         const std::string source = cat("cells/", cell, "/source");
         if (document->text(cat("cells/", cell, "/cell_type")) == "code")
-            for (auto& name : importsIn(document->text(source) + join(document->array(source), "")))
-                file.imports.push_back(std::move(name));
+            code += cat(document->text(source), join(document->array(source), ""), '\n');
     }
+    addImports(file, code);
     const std::string name = document->text("metadata/kernelspec/name");
     const auto kernel = kernelNamed(survey.system, survey.host, context, name);
+    if (!kernel && !kernel.failedWith(Failure::Absent))
+        return Error{kernel.error().kind, cat(path, ": its kernel cannot be started: ", kernel.error().message)};
     if (!kernel && !name.empty() && name != "python3")
         return Error{Failure::Absent,
                      cat(path, ": its kernel, ", name, ", is not installed. Name its interpreter instead")};
@@ -95,13 +99,15 @@ Result<TargetFile> script(Survey& survey, const Context& context, const std::str
     if (!source)
         return source.error();
     const bool hasShebang = source->starts_with("#!");
+    // A .py file is mostly handed to Python, which does not mind.
+    if (hasShebang && !path.ends_with(".py") && before(*source, "\n").ends_with('\r'))
+        return Error{Failure::Malformed, cat(path, ": it has Windows line endings, so its #! line names no program. ",
+                                             "Convert it: perl -pi -e 's/\\r$//' ", shellQuote(path))};
     const std::string program = hasShebang ? programAfterShebang(*source) : "";
     if (hasShebang && !isPythonName(program))
         return shellScript(survey, context, path, depth);
-    TargetFile file{.path = path,
-                    .kind = TargetKind::Script,
-                    .scriptFolder = parentOf(survey.system.realOrSame(path)),
-                    .imports = importsIn(*source)};
+    TargetFile file{.path = path, .kind = TargetKind::Script, .scriptFolder = parentOf(survey.system.realOrSame(path))};
+    addImports(file, *source);
     if (hasShebang && (!isAbsolute(program) || survey.system.readStart(program, 2).valueOr() == "#!"))
         file.wrappers.push_back(path);
     return runBy(

@@ -14,6 +14,7 @@ struct TargetFile {
     std::string interpreter; ///< The Python that runs or imports it.
     std::string scriptFolder;
     Strings imports;
+    Strings sureImports;   ///< Those that it cannot run without.
     Environment variables; ///< What a wrapper script or a notebook's kernel sets.
     Strings doubts;
 };

@@ -18,10 +18,11 @@ void setVariables(Context& context, const Environment& variables, const Origin& 
         if (!isKeptVariable(name))
             continue;
         // Entries that were there before keep their own origins.
+        const bool wasSet = context.find(name) != nullptr;
         Variable& variable = context.variables[name];
         for (const auto& entry : split(variable.value, ":"))
             variable.entries.emplace(entry, variable.origin);
-        variable.origin = variable.value == value ? variable.origin : origin;
+        variable.origin = wasSet && variable.value == value ? variable.origin : origin;
         variable.value = value;
     }
 }
@@ -117,6 +118,17 @@ void addFrameworkLoads(Survey& survey, Target& target, const TargetFile& file, s
     target.jit = gatherJitTools(survey, target);
 }
 
+void findAbsentFrameworks(Survey& survey, Target& target, const TargetFile& file) {
+    for (auto& module : frameworksAbsentFrom(survey.system, *target.python, target.packages, file.sureImports)) {
+        AbsentFramework& absent = target.absentFrameworks.emplace_back(AbsentFramework{std::move(module)});
+        for (const auto& interpreter : survey.interpreters())
+            if (const auto other = gatherPython(survey.system, survey.host, target.context, interpreter);
+                other &&
+                frameworksAbsentFrom(survey.system, *other, {}, {absent.module, absent.module + ".cuda"}).empty())
+                addOnce(absent.interpreters, other->interpreter);
+    }
+}
+
 /// Returns the frameworks that the file would import.
 Result<std::vector<Framework>> readPython(Survey& survey, Target& target, const TargetFile& file) {
     auto python = gatherPython(survey.system, survey.host, target.context, file.interpreter, file.scriptFolder);
@@ -124,6 +136,7 @@ Result<std::vector<Framework>> readPython(Survey& survey, Target& target, const 
         return python.error();
     target.python = std::move(*python);
     target.packages = listPackages(survey.system, *target.python);
+    findAbsentFrameworks(survey, target, file);
     return findFrameworks(survey.system, survey.host, *target.python, target.packages, file.imports);
 }
 
@@ -162,7 +175,7 @@ Target gatherTarget(Survey& survey, const TargetRequest& request) {
         return target;
     }
     target.context = *context;
-    setVariables(target.context, request.env, {"", 0, "the target's own settings"});
+    setVariables(target.context, request.env, {"", 0, ownSettings});
     auto file = identifyTarget(survey, target.context, request.path);
     if (!file) {
         target.error = file.error();

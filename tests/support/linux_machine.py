@@ -156,7 +156,7 @@ class LinuxMachine(Machine):
         return self.write(path, user_of(*(libraries or [runtime()]), main="return 0;", gpu_code=code, **options))
 
     def add_package(self, name, version, files, requires=()):
-        self.write(f"{VENV}/pyvenv.cfg", "home = /usr/bin\nversion = 3.12.3\n")
+        self.write(f"{VENV}/pyvenv.cfg", "home = /usr/bin\ninclude-system-site-packages = false\nversion = 3.12.3\n")
         self.symlink(PYTHON, "/usr/bin/python3")
         self.install(SITE, name, version, files, requires)
 
