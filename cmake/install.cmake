@@ -2,6 +2,13 @@ include(GNUInstallDirs)
 install(TARGETS cudiag)
 install(FILES README.md TYPE DOC OPTIONAL)
 install(DIRECTORY docs TYPE DOC)
+# What the manual links to, in the places where it looks.
+file(GLOB linked RELATIVE "${PROJECT_SOURCE_DIR}" schema/openapi.json packaging/*.txt packaging/prometheus/*
+     packaging/service/* probes/gather/*.t?? probes/loader/*.tsv probes/compat/tables/*)
+foreach(file IN LISTS linked)
+  cmake_path(GET file PARENT_PATH folder)
+  install(FILES "${file}" DESTINATION "${CMAKE_INSTALL_DOCDIR}/${folder}")
+endforeach()
 
 # The program writes its own manual page and completions, so a cross build has none.
 function(cudiag_install_output name destination)
