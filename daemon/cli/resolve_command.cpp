@@ -1,7 +1,9 @@
 #include "daemon/cli/options.hpp"
 #include "daemon/cli/terminal.hpp"
+#include "daemon/render/redact.hpp"
 #include "daemon/render/resolve_text.hpp"
 #include "probes/diagnose/resolve.hpp"
+#include "probes/system/accounts.hpp"
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
@@ -28,13 +30,18 @@ Result<Json> resolveAsTyped(const Arguments& arguments) {
     return resolveFiles(*system, request);
 }
 
+Identifiers identifiersOf(const Arguments& arguments) {
+    const auto account = arguments.given("root") ? std::nullopt : liveAccount(arguments.value("user"));
+    return account ? Identifiers{account->home, account->name} : Identifiers{.user = arguments.value("user")};
+}
+
 Result<ExitStatus> runResolve(const Arguments& arguments) {
     const auto result = resolveAsTyped(arguments);
     if (!result)
         return result.error();
     const std::string format = arguments.value("format");
     print(format == "json"       ? dumpJson(*result, 2) + "\n"
-          : format == "markdown" ? resolveMarkdown(*result)
+          : format == "markdown" ? resolveMarkdown(redacted(*result, identifiersOf(arguments)))
                                  : resolveText(*result, Style{wantsColour()}));
     if (const Status written = flushOutput(); !written)
         return written.error();

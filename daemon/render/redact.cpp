@@ -65,11 +65,7 @@ std::string withoutName(const std::string& text, const std::string& name, std::s
     });
 }
 
-struct Redactor {
-    std::string home;
-    std::string user;
-    std::string host;
-
+struct Redactor : Identifiers {
     std::string hidden(std::string text) const {
         if (home.size() > 1)
             text = replaced(text, home, "~", [](std::string_view earlier, std::string_view later) {
@@ -107,10 +103,13 @@ struct Redactor {
 
 Json redacted(const Json& report) {
     const Json& host = valueAt(valueAt(report, "facts"), "host");
-    std::string home = stringAt(host, "home");
-    home.erase(home.find_last_not_of('/') + 1);
-    Json copy = report;
-    Redactor{home, stringAt(host, "user"), stringAt(host, "hostname")}.hide(copy, "");
+    return redacted(report, {stringAt(host, "home"), stringAt(host, "user"), stringAt(host, "hostname")});
+}
+
+Json redacted(const Json& value, Identifiers own) {
+    own.home.erase(own.home.find_last_not_of('/') + 1);
+    Json copy = value;
+    Redactor{std::move(own)}.hide(copy, "");
     return copy;
 }
 

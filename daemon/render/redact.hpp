@@ -8,4 +8,13 @@ namespace cudiag {
 /// UUIDs and serial numbers of GPUs. Its shape, codes and ids stay as they are.
 Json redacted(const Json& report);
 
+struct Identifiers {
+    std::string home;
+    std::string user;
+    std::string host;
+};
+
+/// The same for JSON that does not say whose it is.
+Json redacted(const Json& value, Identifiers own);
+
 } // namespace cudiag

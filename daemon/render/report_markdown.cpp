@@ -1,6 +1,7 @@
 #include "daemon/render/report_markdown.hpp"
 
 #include "daemon/render/redact.hpp"
+#include "daemon/render/report_text.hpp"
 #include "probes/base/escape.hpp"
 #include "probes/base/text.hpp"
 
@@ -35,6 +36,9 @@ std::string code(std::string_view text) {
 
 /// Words that Markdown or a tracker would act on, such as @rpath and <b>, become code.
 std::string prose(std::string_view text) {
+    // The line that a fix proposes is code as a whole.
+    if (constexpr std::string_view lead = " becomes: "; contains(text, lead))
+        return cat(prose(before(text, lead)), lead, code(oneLine(after(text, lead))));
     Strings parts;
     for (const auto& word : words(oneLine(text), " ")) {
         const std::size_t end = word.find_last_not_of(".,;:") + 1;
@@ -49,7 +53,8 @@ std::string findingAsMarkdown(const Json& finding, const Json& all) {
     std::string text = cat("- **", prose(stringAt(finding, "severity")), "** ",
                            code(oneLine(stringAt(finding, "code"))), ": ", prose(stringAt(finding, "message")), '\n');
     if (const std::string target = stringAt(finding, "target"); !target.empty())
-        text += cat("  - In ", prose(cat(target, ", ", stringAt(finding, "context"), " context")), '\n');
+        text += cat("  - In ",
+                    prose(cat(target, ", ", stringAt(finding, "context"), " context", ownVariablesOf(finding))), '\n');
     std::size_t count = 0;
     for (const auto& evidence : valueAt(finding, "evidence"))
         if (++count <= shownEvidence)

@@ -40,7 +40,7 @@ std::string stackAsText(const Json& stack, const Style& style) {
     std::string text;
     std::string target;
     for (const auto& row : stack) {
-        if (const std::string next = stringAt(row, "target"); next != std::exchange(target, next))
+        if (const std::string next = stringAt(row, "target") + ownVariablesOf(row); next != std::exchange(target, next))
             text += cat('\n', style.bold(next), '\n');
         const std::string status = stringAt(row, "status");
         const std::string mark = status == "error" ? "x" : status == "warning" ? "!" : " ";
@@ -71,6 +71,14 @@ std::string unknownsAsText(const Json& checks, const Style& style) {
 
 } // namespace
 
+std::string ownVariablesOf(const Json& item) {
+    std::string text;
+    for (const auto& variable : valueAt(item, "env").items())
+        text +=
+            cat(text.empty() ? ", with " : " ", variable.key(), '=', stringAt(valueAt(item, "env"), variable.key()));
+    return text;
+}
+
 std::string findingsAsText(const Json& findings, const Style& style) {
     std::string text;
     for (const auto& finding : findings) {
@@ -80,7 +88,10 @@ std::string findingsAsText(const Json& findings, const Style& style) {
         text += cat(style.status(severity, cat(severity, '[', stringAt(finding, "code"), "]:")), ' ',
                     style.bold(stringAt(finding, "message")), '\n');
         if (const std::string target = stringAt(finding, "target"); !target.empty())
-            text += cat("  ", style.dim(cat("in ", target, ", ", stringAt(finding, "context"), " context")), '\n');
+            text += cat(
+                "  ",
+                style.dim(cat("in ", target, ", ", stringAt(finding, "context"), " context", ownVariablesOf(finding))),
+                '\n');
         for (const auto& evidence : valueAt(finding, "evidence"))
             text += cat("  - ", style.plain(stringAt(evidence, "text")), '\n');
         text += consequencesAsText(findings, stringAt(finding, "id"), style);

@@ -11,4 +11,7 @@ std::string findingsAsText(const Json& findings, const Style& style);
 /// The verdict, the findings and the stack.
 std::string reportAsText(const Json& report, const Style& style);
 
+/// ", with NAME=VALUE" for a finding or stack row of a target that has variables of its own; else empty.
+std::string ownVariablesOf(const Json& item);
+
 } // namespace cudiag

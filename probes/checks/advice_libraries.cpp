@@ -63,6 +63,12 @@ std::string wheelRequirement(const MissedGroup& group, const MissedLibrary& miss
     return version && kind.apt.empty() ? cat(name, "==", version->majorNumber(), ".*") : name;
 }
 
+/// A library that is no part of the toolkit has majors of its own, which cuda-version does not choose.
+std::string condaSpec(const MissedLibrary& missed, const CudaLibraryKind& kind) {
+    const auto version = parseLibraryName(missed.library.name).version;
+    return version && kind.apt.empty() ? cat(kind.conda, '=', version->majorNumber()) : kind.conda;
+}
+
 std::optional<Fix> installIntoEnvironment(const Facts& facts, const MissedGroup& group) {
     const auto& framework = group.load.framework;
     if (!framework || !group.load.cuda || facts.host.isMac() || *group.load.cuda < Version{11})
@@ -75,7 +81,8 @@ std::optional<Fix> installIntoEnvironment(const Facts& facts, const MissedGroup&
     Strings names;
     for (const MissedLibrary* missed : group.members)
         if (const auto kind = cudaLibraryKind(missed->library.name); kind && !kind->wheel.empty())
-            addOnce(names, usesConda ? kind->conda : wheelRequirement(group, *missed, *kind, *group.load.cuda));
+            addOnce(names,
+                    usesConda ? condaSpec(*missed, *kind) : wheelRequirement(group, *missed, *kind, *group.load.cuda));
     if (names.empty() || (!usesConda && !findsWheels))
         return std::nullopt;
     if (usesConda) {

@@ -88,6 +88,8 @@ std::string unsetCommand(const Context& context, const std::string& name) {
 /// Changes the line that is at fault where it can be rewritten, and else the variable in this terminal.
 Fix undo(const Facts& facts, const Context& context, const Origin& origin, const std::optional<std::string>& newLine,
          const edit::SetVariable& change, const std::string& text) {
+    if (origin.description == ownSettings)
+        return {cat(text, ", in ", ownSettings)};
     if (newLine) {
         Fix fix = replaceLine(facts, facts.paths.lineAt(origin)->realPath, origin.line, *newLine,
                               text + ", and open a new terminal");

@@ -41,7 +41,7 @@ Settings tensorFlowSettings(const Facts& facts, const Toolkit& toolkit) {
 
 } // namespace
 
-Settings buildSettings(const Facts& facts) {
+Settings buildSettings(const Facts& facts, const std::vector<Finding>& findings) {
     const Toolkit* toolkit = facts.toolkits.active();
     const SourceKind kind = facts.build->source.kind;
     Settings settings;
@@ -57,7 +57,13 @@ Settings buildSettings(const Facts& facts) {
         settings = {{"CUDA_HOME", toolkit != nullptr ? toolkit->path : ""},
                     {"CMAKE_CUDA_ARCHITECTURES", capabilities(facts, false, ";")},
                     {"TORCH_CUDA_ARCH_LIST", capabilities(facts, true, ";")}};
-    std::erase_if(settings, [](const auto& setting) { return setting.second.empty(); });
+    const auto rejectsToolkit = [](const Finding& finding) {
+        return finding.code == "toolkit-mismatch" && finding.severity == Severity::Error && !finding.isIgnored;
+    };
+    const Strings unfit = std::any_of(findings.begin(), findings.end(), rejectsToolkit)
+                              ? Strings{"CUDA_HOME", "CUDA_PATH", "CUDA_TOOLKIT_PATH", "TF_CUDA_VERSION"}
+                              : Strings{};
+    std::erase_if(settings, [&](const auto& setting) { return setting.second.empty() || has(unfit, setting.first); });
     return settings;
 }
 

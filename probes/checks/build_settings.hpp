@@ -1,5 +1,6 @@
 #pragma once
 
+#include "probes/checks/finding.hpp"
 #include "probes/gather/facts.hpp"
 
 namespace cudiag {
@@ -7,6 +8,6 @@ namespace cudiag {
 using Settings = std::vector<std::pair<std::string, std::string>>;
 
 /// The variables to build with on this machine: for TensorFlow, the answers to ./configure. Only with facts.build.
-Settings buildSettings(const Facts& facts);
+Settings buildSettings(const Facts& facts, const std::vector<Finding>& findings);
 
 } // namespace cudiag

@@ -112,8 +112,8 @@ void driverGpuUnsupported(const Facts& facts, Verdict& verdict) {
     for (const auto& [gpu, why] : unsupported) {
         Finding& finding =
             verdict.add(othersWork ? Severity::Warning : Severity::Error, gpu->model.name, why, {concern::driver});
-        finding.evidence = {
-            {cat("It is a ", gpu->model.architecture, " GPU", gpu->busId.empty() ? "" : " at " + gpu->busId)}};
+        finding.evidence = {{cat(gpu->busId.empty() ? "It" : "The GPU at " + gpu->busId, " is of the ",
+                                 gpu->model.architecture, " generation")}};
         finding.fixes = {installFitDriver(facts)};
     }
 }

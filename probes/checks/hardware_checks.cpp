@@ -1,3 +1,4 @@
+#include "probes/base/escape.hpp"
 #include "probes/checks/advice_system.hpp"
 #include "probes/checks/stack.hpp"
 
@@ -44,9 +45,11 @@ void noNvidiaGpu(const Facts& facts, Verdict& verdict) {
         finding.fixes.push_back({"NVIDIA's web driver is installed, so this Mac has had one: plug in the eGPU, switch "
                                  "it on, enable it, and restart"});
     finding.fixes.push_back({"Use a CPU build here, or a machine that has an NVIDIA GPU"});
+    std::string whatIf = "cudiag check --assume-gpu A100 --assume-driver 580";
+    for (const auto& target : facts.targets)
+        whatIf += target.isNamed && !target.error ? ' ' + shellQuote(target.path) : "";
     if (!facts.host.isMac())
-        finding.fixes.push_back({"To judge this software for another machine, name its GPU and driver",
-                                 "cudiag check --assume-gpu A100 --assume-driver 580"});
+        finding.fixes.push_back({"To judge this software for another machine, name its GPU and driver", whatIf});
 }
 
 bool jobLacksGpus(const Facts& facts, const Scheduler& scheduler) {

@@ -28,7 +28,9 @@ std::string whatLooksFine(const Facts& facts) {
         return cat("No fault was found with ", who, ", as far as can be told without knowing the GPU");
     if (facts.build)
         return "A build should work for your " + describeGpus(usableGpus(facts));
-    return cat(who, " should work on your ", describeGpus(usableGpus(facts)), ", with ", driverOf(facts).text());
+    const Driver driver = driverOf(facts);
+    return cat(who, " should work on your ", describeGpus(usableGpus(facts)),
+               driver.version ? ", with " + driver.text() : "");
 }
 
 std::string summaryOf(const Facts& facts, const std::vector<Finding>& findings) {

@@ -132,12 +132,12 @@ Json contextToJson(const Facts& facts, const Context& context) {
     return json;
 }
 
-Json buildToJson(const Facts& facts) {
+Json buildToJson(const Facts& facts, const std::vector<Finding>& findings) {
     if (!facts.build)
         return nullptr;
     constexpr std::array kinds{"other", "tensorflow", "cupy"};
     Json settings = Json::array();
-    for (const auto& [name, value] : buildSettings(facts))
+    for (const auto& [name, value] : buildSettings(facts, findings))
         settings.push_back({{"name", name}, {"value", value}, {"command", exportCommand(facts.context, name, value)}});
     const SourceTree& source = facts.build->source;
     return {{"kind", kinds.at(static_cast<std::size_t>(source.kind))},
@@ -191,7 +191,7 @@ Json factsToJson(const Facts& facts, const std::vector<Finding>& findings) {
               {"toolkits", toolkitsToJson(facts.toolkits)},
               {"compilers", compilersToJson(facts.compilers)},
               {"devices", facts.devices ? devicesToJson(*facts.devices) : Json()},
-              {"build", buildToJson(facts)}};
+              {"build", buildToJson(facts, findings)}};
     json["fits"] = fitsToJson(facts);
     json["contexts"] = std::move(contexts);
     Json& targets = json["targets"] = Json::array();

@@ -43,6 +43,7 @@ def test_the_toolkit_against_the_gpu_and_against_torch(tmp_path):
     box.add_toolkit("12.6")
     box.add_toolkit("13.0")
     box.check("--build").blames("toolkit-mismatch", "GTX 1080", fix="CUDA_HOME=/usr/local/cuda-12.6", verified=True)
+    assert "CUDA_HOME" not in str(box.check("--build").report["facts"]["build"]["settings"])
     box.add_toolkit("11.8")
     box.add_torch()
     box.check(PYTHON).is_quiet()

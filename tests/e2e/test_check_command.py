@@ -78,6 +78,13 @@ def test_a_gpu_that_is_taken(tmp_path, settings, severity):
     assert check_with_driver(tmp_path).finding("gpu-unavailable")["severity"] == severity
 
 
+def test_the_what_if_command_keeps_the_target(tmp_path):
+    box = LinuxMachine(tmp_path, gpus=(), driver="")
+    box.add_toolkit()
+    program = box.add_program(path="/opt/my sim")
+    assert box.check(program).finding("no-nvidia-gpu")["fixes"][-1]["command"].endswith("580 '/opt/my sim'")
+
+
 def test_a_process_whose_library_was_replaced(tmp_path):
     library = Elf("libcublas.so.12").write(tmp_path / "libcublas.so.12")
     program = Elf(

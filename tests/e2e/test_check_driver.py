@@ -329,3 +329,8 @@ def test_independent_faults_each_stand(box):
     box.load_module("550.120")
     box.add_torch(cuda="")
     assert box.check(PYTHON).causes == ["driver-reboot-needed", "cpu-only-build"]
+
+
+def test_markdown_shows_a_proposed_line_as_one_piece_of_code(box):
+    box.export("CUDA_VISIBLE_DEVICES=-1")
+    assert "becomes: `# export CUDA_VISIBLE_DEVICES=-1`" in box.run("--format", "markdown").stdout

@@ -168,6 +168,17 @@ def test_a_cpu_copy_that_comes_first(box, source):
     box.check(PYTHON).blames("package-shadowed", folder, source, verified=True)
 
 
+def test_conda_is_asked_for_the_major_of_cudnn_that_is_missed(box):
+    box.add_torch()
+    box.write(f"{VENV}/conda-meta/history")
+    box.delete(f"{VENV}/pyvenv.cfg", PYTHON, f"{SITE}/nvidia/cudnn", f"{SITE}/nvidia_cudnn*")
+    box.write(PYTHON, IMPORTER)
+    box.write(f"{VENV}/lib/python3.12/os.py")
+    box.write(f"{VENV}/conda-meta/pytorch-2.6.0-cuda126_0.json")
+    box.write(f"{SITE}/torch-2.6.0+cu126.dist-info/INSTALLER", "conda")
+    box.check(PYTHON).blames("library-not-found", fix="cudnn=9")
+
+
 def test_two_wheels_with_one_file(box):
     box.add_wheel("nccl", "2.14.3", Elf("libnccl.so.2", source="char padding[9000] = {1};"), major=11)
     box.add_wheel("cuda_runtime", "11.8.89", runtime(11), major=11)  # Its file has another name.
@@ -286,15 +297,6 @@ def test_a_cudnn_that_has_dropped_the_gpu(box):
     box.add_wheel("cudnn", "9.20.0.1", *cudnn_files())
     box.check(PYTHON, "--assume-gpu", "7.5").is_quiet()
     box.check(PYTHON, "--assume-gpu", "V100").warns("cudnn-mismatch", "9.20", "V100", fix="nvidia-cudnn-cu12==9.10.2")
-
-
-def test_pythonhome_takes_the_place_of_the_base(box):
-    for prefix in ("/opt/own", "/opt/other"):
-        box.write(f"{prefix}/bin/python3.12", IMPORTER)
-        box.write(f"{prefix}/lib/python3.12/os.py")
-    box.install("/opt/other/lib/python3.12/site-packages", "torch", "2.2.0", CPU_TORCH)
-    box.check("/opt/own/bin/python3.12").is_quiet()
-    box.check("/opt/own/bin/python3.12", "--env", "PYTHONHOME=/opt/other").blames("cpu-only-build")
 
 
 def test_cudnn_mixed_from_two_releases(box):

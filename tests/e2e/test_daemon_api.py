@@ -157,6 +157,9 @@ def test_targets_that_differ_only_in_their_variables_are_judged_apart(machine, t
     with serving(tmp_path, APP, *machine.options) as daemon:
         assert daemon.ask("POST", "targets", {"path": APP, "env": shadowing}).status == 201
         report = daemon.report_when(lambda report: len(report["facts"]["targets"]) == 2)
+        text = daemon.ask("GET", "report?format=text").body.decode()
+    assert f"\n{APP}\n" in text and f"\n{APP}, with LD_LIBRARY_PATH=/usr/local/cuda/lib64\n" in text
+    assert "out of LD_LIBRARY_PATH, in the target's own settings" in text
     assert [(one["env"], one["status"]) for one in report["facts"]["targets"]] == [({}, "ok"), (shadowing, "error")]
     assert [finding["env"] for finding in report["findings"] if finding["target"]][0] == shadowing
     assert {json.dumps(row.get("env")) for row in report["stack"] if row["status"] == "error"} == {

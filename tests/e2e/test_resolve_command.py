@@ -139,3 +139,9 @@ def test_a_file_beyond_a_limit_is_refused(tmp_path):
 def test_a_long_search_lists_only_its_first_places(tmp_path):
     library = Elf("", ["libx.so"], rpath=":".join(f"/nowhere/{number}" for number in range(1024)))
     assert len(resolve(library.write(tmp_path / "x")).tried("libx.so")) == 256
+
+
+def test_markdown_hides_the_home_folder(tmp_path):
+    library = Elf("libleaf.so").write(tmp_path / "work/libleaf.so")
+    text = cudiag("resolve", library, "--format", "markdown", env={"HOME": str(tmp_path)}).stdout
+    assert "~/work/libleaf.so: loads" in text and str(tmp_path) not in text
