@@ -37,8 +37,10 @@ std::string code(std::string_view text) {
 /// Words that Markdown or a tracker would act on, such as @rpath and <b>, become code.
 std::string prose(std::string_view text) {
     // The line that a fix proposes is code as a whole.
-    if (constexpr std::string_view lead = " becomes: "; contains(text, lead))
-        return cat(prose(before(text, lead)), lead, code(oneLine(after(text, lead))));
+    if (constexpr std::string_view lead = " becomes: "; contains(text, lead)) {
+        const std::string_view line = before(after(text, lead), ". A second fault");
+        return cat(prose(before(text, lead)), lead, code(oneLine(line)), prose(after(text, lead).substr(line.size())));
+    }
     Strings parts;
     for (const auto& word : words(oneLine(text), " ")) {
         const std::size_t end = word.find_last_not_of(".,;:") + 1;
