@@ -42,6 +42,7 @@ interface StackRow {
   target: Maybe<string>;
   context?: string;
   env?: Variables;
+  findings?: string[];
 }
 
 interface Library {

@@ -56,9 +56,14 @@ private:
     /// `unbroken` is the status where no finding points at the layer.
     void add(std::string_view layer, const std::string& label, const std::string& value, const std::string& detail,
              std::string_view unbroken = "ok") {
-        const auto status = statusOf(
-            findings_, [&](const Finding& finding) { return finding.causedBy.empty() && layerOf(finding) == layer; });
+        const auto marksIt = [&](const Finding& finding) {
+            return finding.causedBy.empty() && layerOf(finding) == layer;
+        };
+        const auto status = statusOf(findings_, marksIt);
         addRow(layer, label, value, detail, status == "ok" ? unbroken : status, "");
+        for (const auto& finding : findings_)
+            if (marksIt(finding) && !finding.isIgnored && finding.severity != Severity::Note)
+                rows_.back()["findings"].push_back(finding.id());
     }
 
     void addRow(std::string_view layer, const std::string& label, const std::string& value, const std::string& detail,

@@ -252,6 +252,17 @@ test("a path that holds markup stays text in every view", async (t) => {
   }
 });
 
+test("a layer that is broken for one target is whole for another", async (t) => {
+  const daemon = await ownDaemon(t, "workstation", python);
+  await daemon.post("/targets", { path: python, env: { CUDA_VISIBLE_DEVICES: "-1" } });
+  await daemon.post("/runs");
+  const page = await open(t, daemon, "/");
+  await see(page.locator(".layer.is-break"), "RTX 4090");
+  await page.getByLabel("Target", { exact: true }).selectOption(`${python} · Terminal`);
+  await page.locator(".layer.is-break").waitFor({ state: "detached" });
+  await see(page.locator(".layer.tone-ok"), "RTX 4090");
+});
+
 test("it says when the daemon is gone, keeps the report, and reconnects", async (t) => {
   const daemon = await ownDaemon(t, "workstation", solver);
   const page = await open(t, daemon, "/");

@@ -100,12 +100,28 @@ function invitation() {
 }
 
 /**
+ * A layer of the machine may be broken for another target alone, as by a driver too old for that one.
+ * @param {StackRow} row
+ * @param {Finding[]} findings
+ * @param {JudgedTarget | undefined} target
+ * @returns {StackRow}
+ */
+function seenFrom(row, findings, target) {
+  const ids = row.findings;
+  if (!ids || !target) return row;
+  const own = findings.find((each) => ids.includes(each.id) && (!each.target || isAbout(each, target)));
+  return Object.assign({}, row, { status: own ? own.severity : "ok" });
+}
+
+/**
  * The machine's layers and one target's, as a chain whose first broken joint is marked.
- * @param {StackRow[]} stack
+ * @param {Diagnosis} report
  * @param {JudgedTarget | undefined} target
  */
-export function stackPicture(stack, target) {
-  const rows = stack.filter((row) => !row.target || (target && isAbout(row, target)));
+export function stackPicture({ stack = [], findings }, target) {
+  const rows = stack
+    .filter((row) => !row.target || (target && isAbout(row, target)))
+    .map((row) => seenFrom(row, findings, target));
   const distinct = distinctBy(rows, (row) => JSON.stringify(row));
   const layers = chain
     .map(([name, title]) => ({ title, rows: distinct.filter((row) => row.layer === name) }))

@@ -1,6 +1,6 @@
 import { h } from "../lib/dom.js";
 import { addressWith } from "../lib/route.js";
-import { assignments, contextWords, joined } from "../lib/words.js";
+import { assignments, contextWords, isAbout, joined } from "../lib/words.js";
 import { path } from "./common.js";
 
 /**
@@ -12,18 +12,19 @@ export function targetQuery(target) {
 }
 
 /**
- * The target that the address names, else the one in the worst state.
- * @param {JudgedTarget[]} targets
+ * The target that the address names, else the one that the verdict is about, else the one in the worst state.
+ * @param {Diagnosis} report
  * @param {URLSearchParams} query
  * @returns {JudgedTarget | undefined}
  */
-export function chosenTarget(targets, query) {
+export function chosenTarget({ facts: { targets = [] }, findings: [worst] }, query) {
   const named = targets.filter((target) => target.path === query.get("target"));
   const pool = named.length > 0 ? named : targets;
   return (
     named.find(
       (target) => target.context === query.get("context") && assignments(target.env) === (query.get("env") || ""),
     ) ||
+    pool.find((target) => worst && target.status === worst.severity && isAbout(worst, target)) ||
     pool.find((target) => target.status === "error") ||
     pool.find((target) => target.status === "warning") ||
     pool[0]

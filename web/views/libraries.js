@@ -232,7 +232,7 @@ export function librariesView() {
     element: h("div", "", head, absent, columns),
     draw(report, query) {
       const targets = report.facts.targets || [];
-      const target = chosenTarget(targets, query);
+      const target = chosenTarget(report, query);
       const trace = target && target.trace;
       const lead = "Which file each library resolves to, and every place that was tried first.";
       fill(

@@ -60,7 +60,7 @@ function checksFold({ checks }) {
  */
 function overviewOf(report, query) {
   const targets = report.facts.targets || [];
-  const target = chosenTarget(targets, query);
+  const target = chosenTarget(report, query);
   const settings = joined(
     (report.facts.build ? report.facts.build.settings : []).map((setting) => setting.command),
     "\n",
@@ -71,7 +71,7 @@ function overviewOf(report, query) {
       "section",
       "section",
       h("div", "section-head", h("h2", "", "The stack"), target && targetPicker(targets, target)),
-      stackPicture(report.stack || [], target),
+      stackPicture(report, target),
     ),
     section(
       "Findings",
