@@ -9,7 +9,7 @@ const browser = await launchBrowser();
  * @param {number[]} times
  */
 function report(what, times) {
-  const sorted = times.toSorted((left, right) => left - right);
+  const sorted = [...times].sort((left, right) => left - right);
   console.log(`| ${what} | ${sorted[sorted.length >> 1].toFixed(0)} ms | ${sorted.at(-1).toFixed(0)} ms |`);
 }
 
