@@ -1,6 +1,7 @@
 // Keeps the latest report and the daemon's state. Events make it prompt; polling makes it right without them.
-import { ApiError, get, latestOnly, readEvents, request } from "./api.js";
+import { ApiError, get, latestOnly, request } from "./api.js";
 import { byId } from "./dom.js";
+import { readEvents } from "./events.js";
 
 const pollMs = 2000;
 const pollBesideEventsMs = 15000;

@@ -3,7 +3,8 @@ import { fill, h } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
 import { addressOf } from "../lib/route.js";
 import { ago, assignments, contextWords, counted, toneWords } from "../lib/words.js";
-import { badge, copyable, errorNotice, factList, fold, mark, path, tag } from "./common.js";
+import { badge, errorNotice, factList, fold, mark, path, tag } from "./common.js";
+import { copyable } from "./copy.js";
 
 /** @param {Origin} item */
 function evidenceItem(item) {
@@ -158,18 +159,4 @@ export function findingCards(findings) {
         fold("ignored", counted(ignored.length, "ignored finding"), h("ul", "lines", ignored.map(findingLine))),
       ),
   ];
-}
-
-/**
- * @param {Diagnosis} report
- * @param {"h1" | "h2"} level
- * @param {Child} lead
- */
-export function verdict(report, level, lead) {
-  return h(
-    "div",
-    `verdict tone-${report.status}`,
-    mark(report.status),
-    h("div", "", h(level, "", report.summary), h("p", "quiet", lead)),
-  );
 }

@@ -2,10 +2,12 @@ import { get, latestOnly } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { addressOf } from "../lib/route.js";
 import { counted, groupsOf, joined, moment } from "../lib/words.js";
-import { copyable, emptyState, errorNotice, fold, loading, mark, notice, section } from "../parts/common.js";
-import { causesOf, findingCards, verdict } from "../parts/findings.js";
+import { emptyState, errorNotice, fold, loading, mark, notice, section } from "../parts/common.js";
+import { copyable } from "../parts/copy.js";
+import { causesOf, findingCards } from "../parts/findings.js";
 import { stackPicture } from "../parts/stack.js";
 import { chosenTarget, targetPicker } from "../parts/target_picker.js";
+import { verdict } from "../parts/verdict.js";
 
 /** @param {Diagnosis} report */
 function tally(report) {

@@ -1,20 +1,11 @@
 import { request } from "../lib/api.js";
 import { announce, fill, h } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
-import {
-  actionButton,
-  copyable,
-  copyFrom,
-  emptyState,
-  field,
-  loading,
-  notice,
-  pageHead,
-  perform,
-  section,
-} from "../parts/common.js";
-import { findingCards, verdict } from "../parts/findings.js";
+import { actionButton, emptyState, field, loading, notice, pageHead, perform, section } from "../parts/common.js";
+import { copyFrom, copyable } from "../parts/copy.js";
+import { findingCards } from "../parts/findings.js";
 import { targetLabel } from "../parts/target_picker.js";
+import { verdict } from "../parts/verdict.js";
 
 /** What was pasted outlasts a visit to another view, but is never stored. */
 let draft = "";
