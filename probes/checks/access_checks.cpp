@@ -73,11 +73,10 @@ void devicePermissionDenied(const Facts& facts, Verdict& verdict) {
     }
     // One GPU that is kept for others does no harm.
     const auto& nodes = facts.kernel.nodes;
-    const auto isGpu = [](const DeviceNode& node) { return node.isGpu(); };
     const bool hasGpu = std::any_of(nodes.begin(), nodes.end(),
-                                    [&](const DeviceNode& node) { return isGpu(node) && node.isPermitted; });
+                                    [](const DeviceNode& node) { return node.isGpu() && node.isPermitted; });
     const auto denied = std::find_if(nodes.begin(), nodes.end(), [&](const DeviceNode& node) {
-        return !node.isPermitted && !(isGpu(node) && hasGpu);
+        return !node.isPermitted && !(node.isGpu() && hasGpu);
     });
     if (denied == nodes.end())
         return;

@@ -51,6 +51,12 @@ std::string wheelFor(const CudaLibraryKind& kind, const Version& cuda) {
     return hasSuffix ? cat(kind.wheel, "-cu", cuda.majorNumber()) : kind.wheel;
 }
 
+/// A library that is no part of the toolkit has majors of its own, which CUDA's version does not choose.
+std::optional<std::uint32_t> ownMajorOf(const MissedLibrary& missed, const CudaLibraryKind& kind) {
+    const auto version = parseLibraryName(missed.library.name).version;
+    return version && kind.apt.empty() ? std::optional(version->majorNumber()) : std::nullopt;
+}
+
 /// The framework's own pin for that wheel if it has one; else any release with that soname.
 std::string wheelRequirement(const MissedGroup& group, const MissedLibrary& missed, const CudaLibraryKind& kind,
                              const Version& cuda) {
@@ -59,14 +65,13 @@ std::string wheelRequirement(const MissedGroup& group, const MissedLibrary& miss
         for (const auto& requirement : owner->requirements)
             if (requirement.name == name)
                 return name + requirement.specifier;
-    const auto version = parseLibraryName(missed.library.name).version;
-    return version && kind.apt.empty() ? cat(name, "==", version->majorNumber(), ".*") : name;
+    const auto major = ownMajorOf(missed, kind);
+    return major ? cat(name, "==", *major, ".*") : name;
 }
 
-/// A library that is no part of the toolkit has majors of its own, which cuda-version does not choose.
 std::string condaSpec(const MissedLibrary& missed, const CudaLibraryKind& kind) {
-    const auto version = parseLibraryName(missed.library.name).version;
-    return version && kind.apt.empty() ? cat(kind.conda, '=', version->majorNumber()) : kind.conda;
+    const auto major = ownMajorOf(missed, kind);
+    return major ? cat(kind.conda, '=', *major) : kind.conda;
 }
 
 std::optional<Fix> installIntoEnvironment(const Facts& facts, const MissedGroup& group) {

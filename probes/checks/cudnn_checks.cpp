@@ -125,11 +125,13 @@ void cudnnMismatch(const Facts& facts, Verdict& verdict) {
     for (const auto& target : facts.targets) {
         for (const auto& load : target.loads) {
             const LoadedLibrary* cudnn = load.withRole("cuDNN");
-            const CudnnFault fault = cudnn != nullptr ? cudnnFaultOf(facts, target, load, *cudnn) : CudnnFault{};
-            if (cudnn != nullptr && fault.culprit == nullptr)
-                judgeAgainstGpus(facts, target, load, *cudnn, verdict);
-            if (fault.culprit == nullptr)
+            if (cudnn == nullptr)
                 continue;
+            const CudnnFault fault = cudnnFaultOf(facts, target, load, *cudnn);
+            if (fault.culprit == nullptr) {
+                judgeAgainstGpus(facts, target, load, *cudnn, verdict);
+                continue;
+            }
             const Library& library = fault.culprit->library;
             Finding& finding = verdict.add(target, Severity::Error, leafOf(cudnn->library.name),
                                            cat(nameOf(target, load), ' ', fault.what),

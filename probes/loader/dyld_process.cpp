@@ -153,9 +153,9 @@ private:
     void considerAbsent(Search& search, const Place& place, const Error& error) {
         std::string path = normalPath(place.path);
         // The new dyld follows a link to a library that is now only in the cache.
-        if (const auto target = binaries_.system().readLink(path);
-            target && hasNewDyld(platform_) && place.via == Via::Path)
-            path = normalPath(joinPath(parentOf(path), *target));
+        if (hasNewDyld(platform_) && place.via == Via::Path)
+            if (const auto target = binaries_.system().readLink(path))
+                path = normalPath(joinPath(parentOf(path), *target));
         if (error.kind != Failure::Absent || !cache_.holds(path, trace().architecture, place.via == Via::Path))
             return search.passOver(place, binaries_.refusalFor(place.path, error));
         search.existing = graph_.named(path);

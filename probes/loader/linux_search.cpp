@@ -195,12 +195,11 @@ void LinuxSearch::searchSystem(Search& search, bool avoidsSystemFolders, bool is
 Search LinuxSearch::find(const std::string& name, std::size_t requester, bool isDlopen) {
     const ElfObject& object = objects_[requester];
     Search search(name);
+    const auto expanded = expand(name, object);
     // dlopen compares a name before it expands it, so one caller's $ORIGIN/x can answer another's.
-    search.existing =
-        isDlopen || !contains(name, "$") ? graph_.named(name) : graph_.named(expand(name, object).value_or(name));
+    search.existing = graph_.named(isDlopen ? name : expanded.value_or(name));
     if (search.existing)
         return search;
-    const auto expanded = expand(name, object);
     if (!expanded || (isSecure() && *expanded != name && !isDlopen)) {
         search.giveUpAt({name}, {Rejection::Incompatible, "holds a token, which a setuid program may not use"});
     } else if (contains(*expanded, "/")) {

@@ -6,10 +6,9 @@ import sys
 
 import pytest
 
-from support.linux_machine import HOME, IMPORTER, PYTHON, VENV, LinuxMachine
+from support.linux_machine import CPU_TORCH, HOME, IMPORTER, PYTHON, VENV, LinuxMachine
 from support.program import cudiag, cudiag_json
 
-CPU_TORCH = {"torch/__init__.py": "", "torch/version.py": "__version__ = '2.2.0+cpu'\ncuda = None\n"}
 BARE = "/opt/own/bin/python3.12"
 
 

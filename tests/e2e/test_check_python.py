@@ -5,10 +5,8 @@ import json
 import pytest
 
 from support.binaries import Elf, fatbin
-from support.linux_machine import ABI, HOME, IMPORTER, LIBS, PROGRAM, PYTHON, SITE, VENV, LinuxMachine
+from support.linux_machine import ABI, CPU_TORCH, HOME, IMPORTER, LIBS, PROGRAM, PYTHON, SITE, VENV, LinuxMachine
 from support.linux_machine import cudnn_files, runtime, user_of, versioned
-
-CPU_TORCH = {"torch/__init__.py": "", "torch/version.py": "__version__ = '2.2.0+cpu'\ncuda = None\n"}
 
 
 @pytest.fixture

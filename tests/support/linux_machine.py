@@ -17,6 +17,7 @@ PROGRAM = Elf(main="return 0;")
 # Stands in for Python: it opens its arguments as an import would, so that the real loader can judge a tree.
 IMPORTER = Elf(main="while (*++argv) if (!dlopen(*argv, RTLD_NOW)) return puts(dlerror()); return 0;")
 CUDNN_PARTS = ["ops", "cnn", "adv", "graph", "heuristic", "engines_precompiled", "engines_runtime_compiled"]
+CPU_TORCH = {"torch/__init__.py": "", "torch/version.py": "__version__ = '2.2.0+cpu'\ncuda = None\n"}
 
 
 def versioned(soname, *symbols, **options):
